@@ -1,0 +1,158 @@
+package zktest
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// QuickJVM holds flags that shorten a JVM's start at the cost of its peak speed.
+var QuickJVM = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"}
+
+// Classpath returns what Apache's server and client need, followed by the named jars.
+// Debian's manifest leaves out the Netty jars that TLS needs.
+func Classpath(more ...string) string {
+	jars := []string{"zookeeper", "netty-codec", "netty-resolver", "netty-transport-native-unix-common", "slf4j-nop"}
+	jars = append(jars, more...)
+	for i, name := range jars {
+		jars[i] = "/usr/share/java/" + name + ".jar"
+	}
+	return strings.Join(jars, ":")
+}
+
+// ZkCli returns a command that runs Apache's zkCli with args.
+func ZkCli(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
+	Need(t, ZooKeeper)
+	java := slices.Concat(QuickJVM, []string{"-cp", Classpath(), "org.apache.zookeeper.ZooKeeperMain"}, args)
+	cmd := exec.CommandContext(t.Context(), "java", java...)
+	cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8") // zkCli mangles UTF-8 in other locales
+	return cmd
+}
+
+// ApacheOptions changes an Apache server from the defaults.
+type ApacheOptions struct {
+	Config    []string // more zoo.cfg lines, which win over the defaults
+	JVM       []string // more JVM flags
+	FullSpeed bool     // leave out QuickJVM, for benchmarks
+}
+
+// Apache is an Apache ZooKeeper process. It stops when the test ends.
+type Apache struct {
+	Addr string
+	Dir  string // the data directory, which also holds zoo.cfg
+
+	t       testing.TB
+	options ApacheOptions
+	process *exec.Cmd
+}
+
+// StartApache starts a standalone server and waits until it serves.
+func StartApache(t testing.TB, options ApacheOptions) *Apache {
+	t.Helper()
+	server := newApache(t, options)
+	server.Start()
+	server.WaitServing()
+	return server
+}
+
+// StartApacheEnsemble starts n voters and waits until all of them serve.
+func StartApacheEnsemble(t testing.TB, n int, options ApacheOptions) []*Apache {
+	t.Helper()
+	members := make([]*Apache, n)
+	config := []string{"initLimit=10", "syncLimit=5"}
+	for i := range members {
+		members[i] = newApache(t, options)
+		_, electionPort, _ := net.SplitHostPort(FreeAddress(t))
+		config = append(config, fmt.Sprintf("server.%d=%s:%s;%s", i+1, FreeAddress(t), electionPort, members[i].Addr))
+	}
+	for i, member := range members {
+		member.options.Config = slices.Concat(config, options.Config)
+		WriteFile(t, filepath.Join(member.Dir, "myid"), fmt.Sprintln(i+1))
+		member.Start()
+	}
+	for _, member := range members {
+		member.WaitServing()
+	}
+	return members
+}
+
+func newApache(t testing.TB, options ApacheOptions) *Apache {
+	t.Helper()
+	Need(t, ZooKeeper)
+	server := &Apache{Addr: FreeAddress(t), Dir: t.TempDir(), t: t, options: options}
+	t.Cleanup(server.Kill)
+	return server
+}
+
+// Start launches the process, or launches it again after Kill. It does not wait.
+func (a *Apache) Start() {
+	a.t.Helper()
+	host, port, _ := net.SplitHostPort(a.Addr)
+	config := append([]string{
+		"dataDir=" + a.Dir, "clientPort=" + port, "clientPortAddress=" + host, "tickTime=2000",
+		"maxClientCnxns=0", "admin.enableServer=false", "4lw.commands.whitelist=*",
+	}, a.options.Config...)
+	file := filepath.Join(a.Dir, "zoo.cfg")
+	WriteFile(a.t, file, strings.Join(config, "\n")+"\n")
+
+	flags := []string{"-Dzookeeper.extendedTypesEnabled=true", "-Dznode.container.checkIntervalMs=1000"}
+	if !a.options.FullSpeed {
+		flags = append(flags, QuickJVM...)
+	}
+	main := []string{"-cp", Classpath(), "org.apache.zookeeper.server.quorum.QuorumPeerMain", file}
+	a.process = exec.Command("java", slices.Concat(flags, a.options.JVM, main)...)
+	DieWithTest(a.process)
+	if err := a.process.Start(); err != nil {
+		a.t.Fatal(err)
+	}
+}
+
+// WaitServing waits until the server takes sessions.
+func (a *Apache) WaitServing() {
+	a.t.Helper()
+	Eventually(a.t, "Apache ZooKeeper at "+a.Addr, func() bool {
+		return strings.Contains(AdminWord(a.Addr, "srvr"), "Mode: ")
+	})
+}
+
+// Process returns the running JVM.
+func (a *Apache) Process() *os.Process { return a.process.Process }
+
+// Kill ends the process as a crash would.
+func (a *Apache) Kill() {
+	if a.process == nil || a.process.Process == nil {
+		return
+	}
+	_ = a.process.Process.Kill()
+	_ = a.process.Wait()
+	a.process = nil
+}
+
+// AdminWord returns a server's answer to a four-letter word, or "" if there is none.
+func AdminWord(addr, word string) string {
+	conn, err := net.Dial("tcp", addr)
+	if err != nil {
+		return ""
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(5 * time.Second))
+	_, _ = io.WriteString(conn, word)
+	answer, _ := io.ReadAll(conn)
+	return string(answer)
+}
+
+// WriteFile writes text to path, for the owner only.
+func WriteFile(t testing.TB, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
