@@ -1,0 +1,116 @@
+// Package output shows results as zkCli's text, as colour for a person, or as JSON.
+package output
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fatih/color"
+	"golang.org/x/term"
+)
+
+// A Value is a result. Text writes its text form, in whole lines; encoding/json gives its JSON form.
+type Value interface {
+	Text(w *Writer)
+}
+
+// A Stream is somewhere to write, and what it can show.
+type Stream struct {
+	io.Writer
+	Terminal, Color bool
+}
+
+// Stdout returns the process's standard output.
+func Stdout() Stream { return fileStream(os.Stdout, color.Output) }
+
+// Stderr returns the process's standard error.
+func Stderr() Stream { return fileStream(os.Stderr, color.Error) }
+
+func fileStream(file *os.File, console io.Writer) Stream {
+	if !term.IsTerminal(int(file.Fd())) {
+		return Stream{Writer: file}
+	}
+	return Stream{Writer: console, Terminal: true, Color: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// Render returns a value as this stream would show it.
+func (s Stream) Render(value Value, asJSON bool) ([]byte, error) {
+	w := Writer{terminal: s.Terminal, color: s.Color}
+	if !asJSON {
+		value.Text(&w)
+		return w.text, nil
+	}
+	encoder := json.NewEncoder(&w)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return w.text, err
+}
+
+// flushDelay is how long results may wait to share a write with those that follow.
+const flushDelay = 10 * time.Millisecond
+
+// A Printer writes results and messages in the order that they come. It is safe for
+// concurrent use.
+type Printer struct {
+	Out, Err Stream
+
+	mu       sync.Mutex
+	results  *bufio.Writer
+	flushDue bool
+	progress progressLine
+}
+
+// NewPrinter returns a Printer for the two streams.
+func NewPrinter(out, err Stream) *Printer {
+	return &Printer{Out: out, Err: err, results: bufio.NewWriterSize(out, 32<<10)}
+}
+
+// Emit writes a result to standard output, now or within moments.
+func (p *Printer) Emit(value Value, asJSON bool) error {
+	text, err := p.Out.Render(value, asJSON)
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.Out.Terminal {
+		p.progress.erase(p.Err)
+	}
+	if !p.flushDue {
+		p.flushDue = true
+		time.AfterFunc(flushDelay, func() { _ = p.Flush() }) // the next call reports a failure
+	}
+	_, err = p.results.Write(text)
+	return err
+}
+
+// Flush writes out what is waiting and removes the progress line.
+func (p *Printer) Flush() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.flushDue = false
+	p.progress.erase(p.Err)
+	return p.results.Flush()
+}
+
+// Note writes a message to standard error. The style is for its first line; further lines
+// are hints.
+func (p *Printer) Note(style Style, message string) {
+	w := Writer{terminal: p.Err.Terminal, color: p.Err.Color}
+	first, hints, hinted := strings.Cut(message, "\n")
+	w.Paint(style, first)
+	w.Print("\n")
+	if hinted {
+		w.Println(hints)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.progress.erase(p.Err)
+	_ = p.results.Flush() // Emit and Flush report a failure
+	_, _ = p.Err.Write(w.text)
+}

@@ -1,0 +1,42 @@
+package output
+
+import (
+	"io"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+)
+
+const (
+	progressInterval = 100 * time.Millisecond
+	progressWidth    = 70
+)
+
+type progressLine struct {
+	shown bool
+	drawn time.Time
+}
+
+// Progress shows one line of status on a terminal, until something else is printed.
+func (p *Printer) Progress(status string) {
+	if !p.Err.Terminal {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Since(p.progress.drawn) < progressInterval {
+		return
+	}
+	_ = p.results.Flush() // Emit and Flush report a failure
+	p.progress = progressLine{shown: true, drawn: time.Now()}
+	status = runewidth.Truncate(OneLine(status), progressWidth, "...")
+	_, _ = io.WriteString(p.Err, "\r"+runewidth.FillRight(status, progressWidth)+"\r")
+}
+
+// erase uses spaces, which a dumb terminal understands too.
+func (l *progressLine) erase(terminal io.Writer) {
+	if l.shown {
+		l.shown = false
+		_, _ = io.WriteString(terminal, "\r"+runewidth.FillRight("", progressWidth)+"\r")
+	}
+}
