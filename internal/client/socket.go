@@ -1,0 +1,169 @@
+package client
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+const (
+	maxHandshakeFrame = 64 << 10
+	maxReply          = 1 << 30
+	maxAdminAnswer    = 256 << 20
+	replyHeaderSize   = 16
+)
+
+// A socket is one connection to one server.
+type socket struct {
+	host    string
+	conn    net.Conn
+	reader  *bufio.Reader
+	silence time.Duration // how long a read may wait, once the handshake is over
+	opened  time.Time     // just before the connect request was sent
+	session wire.ConnectResponse
+}
+
+func dial(ctx context.Context, host string, config *tls.Config) (*socket, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", host)
+	if err != nil {
+		return nil, err
+	}
+	if config != nil {
+		if conn, err = secure(ctx, conn, host, config); err != nil {
+			return nil, err
+		}
+	}
+	s := &socket{host: host, conn: conn}
+	s.reader = bufio.NewReaderSize(s, 64<<10)
+	return s, nil
+}
+
+func secure(ctx context.Context, conn net.Conn, host string, config *tls.Config) (net.Conn, error) {
+	if config.ServerName == "" {
+		config = config.Clone()
+		config.ServerName = hostName(host)
+	}
+	secured := tls.Client(conn, config)
+	err := secured.HandshakeContext(ctx)
+	if err == nil {
+		return secured, nil
+	}
+	conn.Close()
+	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain || hungUp(err) {
+		return nil, errNotTLS
+	}
+	return nil, err
+}
+
+func hostName(hostPort string) string {
+	name, _, _ := net.SplitHostPort(hostPort)
+	return name
+}
+
+// during runs talk, whose reads and writes fail once ctx ends.
+func (s *socket) during(ctx context.Context, talk func() error) error {
+	stop := context.AfterFunc(ctx, func() { s.conn.Close() })
+	err := talk()
+	if !stop() {
+		return ctx.Err()
+	}
+	return err
+}
+
+// Read feeds s.reader. The deadline is set here, so that it costs nothing for buffered
+// frames and a long reply is not cut off while it is arriving.
+func (s *socket) Read(p []byte) (int, error) {
+	if s.silence > 0 {
+		_ = s.conn.SetReadDeadline(time.Now().Add(s.silence)) // on failure, so does the read
+	}
+	return s.conn.Read(p)
+}
+
+// readFrame returns a whole frame, with its length, in memory of its own.
+func (s *socket) readFrame(limit uint32) ([]byte, error) {
+	head, err := s.reader.Peek(4)
+	if err != nil {
+		return nil, err
+	}
+	size := binary.BigEndian.Uint32(head)
+	switch {
+	case limit == maxHandshakeFrame && size>>16 == 0x1503: // how a TLS alert starts
+		return nil, errTLSExpected
+	case size < replyHeaderSize || size > limit:
+		return nil, errNotZooKeeper
+	}
+	frame := make([]byte, 4+size)
+	_, err = io.ReadFull(s.reader, frame)
+	return frame, err
+}
+
+// exchange sends one request and reads its reply. It is for the handshake, when nothing else
+// is in flight.
+func (s *socket) exchange(xid int32, request *wire.Request) (wire.Response, error) {
+	if _, err := s.conn.Write(appendFrame(nil, xid, request)); err != nil {
+		return wire.Response{}, err
+	}
+	frame, err := s.readFrame(maxHandshakeFrame)
+	if err != nil {
+		return wire.Response{}, err
+	}
+	d := wire.NewDecoder(frame[4:])
+	return decodeResponse(d, request.Op, d.ReplyHeader().Code), d.Err()
+}
+
+func (s *socket) sessionTimeout() time.Duration {
+	return time.Duration(s.session.TimeoutMillis) * time.Millisecond
+}
+
+func appendFrame(b []byte, xid int32, request *wire.Request) []byte {
+	b, start := wire.BeginFrame(b)
+	b = wire.AppendInt32(wire.AppendInt32(b, xid), request.Op)
+	return wire.EndFrame(wire.AppendRequest(b, request), start)
+}
+
+func decodeResponse(d *wire.Decoder, op wire.Op, code wire.Code) wire.Response {
+	if code != wire.OK || op == wire.OpAddWatch { // not every server sends addWatch's needless body
+		return wire.Response{Op: op, Code: code}
+	}
+	response := d.Response(op)
+	if step := failedStep(&response); step >= 0 {
+		response.Code = response.Results[step].Code
+	}
+	return response
+}
+
+// AdminWord returns one server's answer to a four-letter word. It needs no session.
+func AdminWord(ctx context.Context, options Options, hostPort, word string) (string, error) {
+	if len(word) != 4 {
+		return "", fmt.Errorf("%q is not a four-letter word", word)
+	}
+	ctx, cancel := context.WithTimeout(ctx, options.connectTimeout())
+	defer cancel()
+	s, err := dial(ctx, hostPort, options.TLS)
+	if err != nil {
+		return "", &ConnectError{Hosts: []HostError{{hostPort, err}}}
+	}
+	defer s.conn.Close()
+	var answer []byte
+	err = s.during(ctx, func() (err error) {
+		if _, err = io.WriteString(s.conn, word); err == nil {
+			answer, err = io.ReadAll(io.LimitReader(s.reader, maxAdminAnswer+1))
+		}
+		return err
+	})
+	switch {
+	case len(answer) > maxAdminAnswer:
+		return "", fmt.Errorf("%s: the answer to %s is over %d MiB", hostPort, word, maxAdminAnswer>>20)
+	case err != nil && (len(answer) == 0 || !hungUp(err)): // servers end an answer abruptly
+		return "", HostError{hostPort, err}
+	}
+	return string(answer), nil
+}

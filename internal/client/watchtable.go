@@ -1,0 +1,256 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// restoreFrameSize keeps each setWatches far below a server's request limit.
+const restoreFrameSize = 128 << 10
+
+// A watchSet is the watches that one watcher has on one path.
+type watchSet uint8
+
+const (
+	onData     watchSet = 1 << iota
+	onCreation          // left by Stat on a missing node
+	onChildren
+	onPersistent
+	onRecursive
+
+	oneShot = onData | onCreation | onChildren
+	lasting = onPersistent | onRecursive
+)
+
+func setOf(kind wire.WatchKind) watchSet {
+	switch kind {
+	case wire.WatchData:
+		return onData | onCreation
+	case wire.WatchChildren:
+		return onChildren
+	case wire.WatchPersistent:
+		return onPersistent
+	case wire.WatchRecursive:
+		return onRecursive
+	default:
+		return oneShot | lasting
+	}
+}
+
+func triggeredBy(event wire.EventType) watchSet {
+	switch event {
+	case wire.EventNodeCreated, wire.EventNodeDataChanged:
+		return onData | onCreation | lasting
+	case wire.EventNodeChildrenChanged:
+		return onChildren | onPersistent
+	case wire.EventNodeDeleted:
+		return oneShot | lasting
+	default:
+		return 0
+	}
+}
+
+type subscription struct {
+	watcher *Watcher
+	set     watchSet
+}
+
+// A watchTable knows who waits for what. A server sees only one watcher per connection.
+type watchTable struct {
+	root chroot
+	// gate keeps a path's lasting watches from changing, and any from being removed, while
+	// another request that was built on the table's contents is in flight.
+	gate *semaphore.Weighted
+
+	mu    sync.Mutex
+	paths map[string][]subscription // by the server's path
+}
+
+func newWatchTable(root chroot) *watchTable {
+	return &watchTable{root: root, gate: semaphore.NewWeighted(math.MaxInt32), paths: map[string][]subscription{}}
+}
+
+func (t *watchTable) hold(ctx context.Context, requests []wire.Request) (release func(), err error) {
+	weight := int64(1)
+	for i := range requests {
+		if op := requests[i].Op; op == wire.OpAddWatch || op == wire.OpRemoveWatches {
+			weight = math.MaxInt32
+		}
+	}
+	return func() { t.gate.Release(weight) }, t.gate.Acquire(ctx, weight)
+}
+
+// watchLeft returns the watch that a request leaves when it is answered with code.
+func watchLeft(request *wire.Request, code wire.Code) watchSet {
+	switch {
+	case request.Op == wire.OpAddWatch && code == wire.OK:
+		return setOf(request.WatchKind)
+	case request.Watch && request.Op == wire.OpExists && code == wire.ErrNoNode:
+		return onCreation
+	case !request.Watch || code != wire.OK:
+		return 0
+	case request.Op == wire.OpGetChildren || request.Op == wire.OpGetChildren2:
+		return onChildren
+	default:
+		return onData
+	}
+}
+
+func (t *watchTable) record(request *wire.Request, code wire.Code, w *Watcher) {
+	set := watchLeft(request, code)
+	if w == nil || set == 0 {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	subscriptions := t.paths[request.Path]
+	if i := indexOf(subscriptions, w); i >= 0 {
+		subscriptions[i].set |= set
+	} else {
+		t.paths[request.Path] = append(subscriptions, subscription{w, set})
+	}
+}
+
+func indexOf(subscriptions []subscription, w *Watcher) int {
+	return slices.IndexFunc(subscriptions, func(s subscription) bool { return s.watcher == w })
+}
+
+// covers reports whether a lasting watch already brings the events that request asks for.
+// Servers before 3.9 would replace that watch with the one-shot.
+func (t *watchTable) covers(request *wire.Request) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if watchLeft(request, wire.OK) == onChildren {
+		return t.union(request.Path)&onPersistent != 0
+	}
+	return t.union(request.Path)&lasting != 0
+}
+
+func (t *watchTable) union(path string) (set watchSet) {
+	for _, s := range t.paths[path] {
+		set |= s.set
+	}
+	return set
+}
+
+func (t *watchTable) deliver(event wire.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var watchers []*Watcher
+	triggered := triggeredBy(event.Type)
+	for path := event.Path; ; path, _ = wire.Split(path) {
+		for i, s := range t.paths[path] {
+			if s.set&triggered != 0 && !slices.Contains(watchers, s.watcher) {
+				watchers = append(watchers, s.watcher)
+			}
+			t.paths[path][i].set &^= triggered & oneShot
+		}
+		if triggered &= onRecursive; triggered == 0 || path == "/" {
+			break
+		}
+	}
+	t.prune(event.Path)
+	event.Path = t.root.strip(event.Path)
+	for _, w := range watchers {
+		w.notify(event)
+	}
+}
+
+func (t *watchTable) prune(path string) {
+	if left := slices.DeleteFunc(t.paths[path], func(s subscription) bool { return s.set == 0 }); len(left) > 0 {
+		t.paths[path] = left
+	} else {
+		delete(t.paths, path)
+	}
+}
+
+// remove takes the client's path. It returns the server's, and the kind of watch that the
+// server no longer needs to keep there, if any.
+func (t *watchTable) remove(path string, kind wire.WatchKind, w *Watcher) (onServer string, found bool, unneeded wire.WatchKind) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	onServer = t.root.add(path)
+	if path == wire.ConfigPath && indexOf(t.paths[onServer], w) < 0 { // Config ignores the chroot
+		onServer = path
+	}
+	i := indexOf(t.paths[onServer], w)
+	if i < 0 {
+		return "", false, 0
+	}
+	removed := t.paths[onServer][i].set & setOf(kind)
+	t.paths[onServer][i].set &^= removed
+	t.prune(onServer)
+	announce := func(set watchSet, event wire.EventType) {
+		if removed&set != 0 {
+			w.notify(wire.Event{Type: event, Path: path})
+		}
+	}
+	announce(onData|onCreation, wire.EventDataWatchRemoved)
+	announce(onChildren, wire.EventChildWatchRemoved)
+	announce(lasting, wire.EventPersistentWatchRemoved)
+
+	switch left := t.union(onServer); {
+	case left == 0:
+		unneeded = wire.WatchAny
+	case left == onChildren:
+		unneeded = wire.WatchData
+	case left&^setOf(wire.WatchData) == 0:
+		unneeded = wire.WatchChildren
+	}
+	return onServer, removed != 0, unneeded
+}
+
+func (t *watchTable) list(w *Watcher) []Watch {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var watches []Watch
+	for path, subscriptions := range t.paths {
+		i := indexOf(subscriptions, w)
+		for _, kind := range [...]wire.WatchKind{wire.WatchChildren, wire.WatchData, wire.WatchPersistent, wire.WatchRecursive} {
+			if i >= 0 && subscriptions[i].set&setOf(kind) != 0 {
+				watches = append(watches, Watch{t.root.strip(path), kind})
+			}
+		}
+	}
+	slices.SortFunc(watches, func(a, b Watch) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind)) })
+	return watches
+}
+
+// restoreFrames returns the requests that set every watch on a new connection. The server
+// fires at once each one-shot whose node has changed after the zxid since.
+func (t *watchTable) restoreFrames(since int64) (frames []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	watches, size := &wire.Watches{Since: since}, 0
+	flush := func() {
+		request := wire.Request{Op: wire.OpSetWatches, Watches: watches}
+		if len(watches.Persistent)+len(watches.Recursive) > 0 {
+			request.Op = wire.OpSetWatches2
+		}
+		frames = appendFrame(frames, wire.XidSetWatches, &request)
+		watches, size = &wire.Watches{Since: since}, 0
+	}
+	for path := range t.paths {
+		set := t.union(path)
+		for bit, list := range [...]*[]string{&watches.Data, &watches.Exist, &watches.Children, &watches.Persistent, &watches.Recursive} {
+			if set&(1<<bit) != 0 {
+				*list = append(*list, path)
+				size += 4 + len(path)
+			}
+		}
+		if size > restoreFrameSize {
+			flush()
+		}
+	}
+	if size > 0 {
+		flush()
+	}
+	return frames
+}
