@@ -53,7 +53,11 @@ func (c *Client) Check(request *wire.Request) error {
 	return nil
 }
 
-// do performs one request.
+// Do performs one request, without a watch, and fails as the typed calls do.
+func (c *Client) Do(ctx context.Context, request wire.Request) (wire.Response, error) {
+	return c.do(ctx, request, nil)
+}
+
 func (c *Client) do(ctx context.Context, request wire.Request, w *Watcher) (wire.Response, error) {
 	if err := c.Check(&request); err != nil {
 		return wire.Response{}, err
