@@ -1,0 +1,147 @@
+package tree
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+	"unique"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// Super is the identity that passes every check.
+var Super = wire.Identity{Scheme: "super"}
+
+// An ACL is an access control list in its wire form. Equal lists share their memory.
+type ACL struct{ encoded unique.Handle[string] }
+
+// openACL is spared the interning and the decoding, since nearly every node has it.
+var openACL = internACL(wire.OpenACL())
+
+func internACL(entries []wire.ACL) ACL {
+	return ACL{unique.Make(string(wire.AppendACL(nil, entries)))}
+}
+
+func (a ACL) decoder() *wire.Decoder { return wire.NewDecoder(bytesOf(a.encoded.Value())) }
+
+// Authorize says whether n exists and grants any of perms to any of the identities.
+func Authorize(n *Node, identities []wire.Identity, perms wire.Perms) wire.Code {
+	switch {
+	case n == nil:
+		return wire.ErrNoNode
+	case !n.acl.Allows(identities, perms):
+		return wire.ErrNoAuth
+	}
+	return wire.OK
+}
+
+// Allows reports whether the list grants any of perms to any of the identities.
+func (a ACL) Allows(identities []wire.Identity, perms wire.Perms) bool {
+	if a == openACL || slices.Contains(identities, Super) {
+		return true
+	}
+	d := a.decoder()
+	for range d.Int32() {
+		granted, scheme, id := wire.Perms(d.Int32()), d.Buffer(), d.Buffer()
+		if granted&perms != 0 && covers(scheme, id, identities) {
+			return true
+		}
+	}
+	return false
+}
+
+func covers(scheme, id []byte, identities []wire.Identity) bool {
+	if string(scheme) == "world" {
+		return true
+	}
+	for _, identity := range identities {
+		if identity.Scheme == string(scheme) &&
+			(identity.ID == string(id) || identity.Scheme == "ip" && inNetwork(identity.ID, string(id))) {
+			return true
+		}
+	}
+	return false
+}
+
+func inNetwork(address, network string) bool {
+	addr, _ := netip.ParseAddr(address)
+	return parseNetwork(network).Contains(addr)
+}
+
+// parseNetwork reads an address with an optional /bits. Bad text gives an invalid prefix.
+func parseNetwork(text string) netip.Prefix {
+	if addr, err := netip.ParseAddr(text); err == nil {
+		return netip.PrefixFrom(addr, addr.BitLen())
+	}
+	prefix, _ := netip.ParsePrefix(text)
+	return prefix
+}
+
+// ShownTo returns the entries. Only an administrator of the node sees password hashes.
+func (a ACL) ShownTo(identities []wire.Identity) []wire.ACL {
+	entries := a.decoder().ACL()
+	if a.Allows(identities, wire.PermAdmin) {
+		return entries
+	}
+	for i, entry := range entries {
+		if entry.Scheme == "digest" {
+			user, _, _ := strings.Cut(entry.ID, ":")
+			entries[i].ID = user + ":x"
+		}
+	}
+	return entries
+}
+
+// maxACLEntries bounds what the scheme auth can expand to.
+const maxACLEntries = 1 << 16
+
+// resolveACL checks a requested list, drops its duplicates, and replaces the scheme auth
+// with the caller's own identities.
+func resolveACL(requested []wire.ACL, identities []wire.Identity) (_ ACL, valid bool) {
+	if slices.Equal(requested, wire.OpenACL()) {
+		return openACL, true
+	}
+	var entries []wire.ACL
+	seen := map[wire.ACL]bool{}
+	for _, entry := range requested {
+		if seen[entry] {
+			continue
+		}
+		seen[entry] = true
+		before := len(entries)
+		if entry.Scheme == "auth" {
+			entries = appendLogins(entries, identities, entry.Perms)
+		} else if wellFormed(entry.Identity) {
+			entries = append(entries, entry)
+		}
+		if len(entries) == before || len(entries) > maxACLEntries {
+			return ACL{}, false
+		}
+	}
+	return internACL(entries), len(entries) > 0
+}
+
+func appendLogins(entries []wire.ACL, identities []wire.Identity, perms wire.Perms) []wire.ACL {
+	for _, identity := range identities {
+		if identity.Scheme != "ip" && identity != Super {
+			entries = append(entries, wire.ACL{Identity: identity, Perms: perms})
+		}
+	}
+	return entries
+}
+
+func wellFormed(identity wire.Identity) bool {
+	switch id := identity.ID; identity.Scheme {
+	case "world":
+		return id == "anyone"
+	case "digest":
+		return strings.Count(strings.TrimRight(id, ":"), ":") == 1
+	case "ip":
+		return parseNetwork(id).IsValid()
+	case "sasl":
+		return id != ""
+	case "x509":
+		return strings.Index(id, "=") > 0
+	}
+	return false
+}

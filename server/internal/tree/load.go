@@ -1,0 +1,115 @@
+package tree
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// Load reads what Snapshot.Encode wrote.
+func Load(r io.Reader) (*Tree, error) {
+	l := loader{r: r, tree: empty(), d: wire.NewDecoder(nil)}
+	d := l.nextRecord()
+	if version := d.Int32(); d.Err() == nil && version != snapshotVersion {
+		return nil, fmt.Errorf("the snapshot has format %d, and this gozk reads only format %d", version, snapshotVersion)
+	}
+	t := l.tree
+	t.zxid, t.time = d.Int64(), d.Int64()
+	for sessions := d.Int32(); sessions > 0 && l.d.Err() == nil; sessions-- {
+		l.session()
+	}
+	t.root = l.subtree(nil)
+	if err := l.d.Err(); err != nil {
+		return nil, fmt.Errorf("reading the snapshot: %w", err)
+	}
+	return t, nil
+}
+
+type loader struct {
+	r     io.Reader
+	frame bytes.Buffer
+	d     *wire.Decoder // holds the first error
+	tree  *Tree
+	acls  []ACL
+}
+
+func (l *loader) nextRecord() *wire.Decoder {
+	if len(l.d.Rest()) == 0 && l.d.Err() == nil {
+		l.read(4)
+		if length := l.d.Int32(); l.d.Err() == nil {
+			l.read(int64(length))
+		}
+	}
+	return l.d
+}
+
+func (l *loader) read(length int64) {
+	l.frame.Reset()
+	_, err := io.CopyN(&l.frame, l.r, length)
+	if l.d = wire.NewDecoder(l.frame.Bytes()); err != nil {
+		l.d.Fail(err)
+	}
+}
+
+func (l *loader) session() {
+	d := l.nextRecord()
+	session := Session{ID: d.Int64()}
+	copy(session.Password[:], d.Buffer())
+	session.TimeoutMillis, session.Epoch, session.Sequence = d.Int32(), d.Int64(), d.Int64()
+	l.tree.PutSession(session)
+}
+
+// subtree reads a node and its descendants. The prefix is the parent's path and a slash.
+func (l *loader) subtree(prefix []byte) *Node {
+	n, childCount := l.node()
+	path := append(prefix, n.name()...) //nolint:gocritic // siblings take turns with one buffer
+	if childCount > 0 {
+		childPrefix := append(path, '/') //nolint:gocritic // likewise
+		var children []*Node
+		for ; childCount > 0 && l.d.Err() == nil; childCount-- {
+			children = append(children, l.subtree(childPrefix))
+		}
+		n.extra.children.resize(len(children))
+		for _, child := range children {
+			n.extra.children.add(child)
+		}
+	}
+	l.tree.count(n, max(len(path), 1), +1)
+	if n.owner().swept() {
+		l.tree.schedule(string(path), n)
+	} else if n.owner() != 0 {
+		if session := l.tree.sessions[n.owner().session()]; session != nil {
+			session.setOwns(string(path), true)
+		}
+	}
+	return n
+}
+
+func (l *loader) node() (_ *Node, childCount int32) {
+	d := l.nextRecord()
+	name, data, acl := d.Text(), d.Buffer(), l.acl()
+	r := Record{Data: data, Czxid: d.Int64(), Mzxid: d.Int64(), Ctime: d.Int64(), Mtime: d.Int64(), Version: d.Int32()}
+	r.Pzxid = r.Czxid
+	n := new(Node)
+	if d.Bool() {
+		n.extend()
+		r.Owner, r.Pzxid, r.Aversion, r.Created = Owner(d.Int64()), d.Int64(), d.Int32(), d.Int32()
+		childCount = d.Int32()
+	}
+	n.fill(name, &r, acl)
+	return n, childCount
+}
+
+func (l *loader) acl() ACL {
+	number := int(l.d.Int32())
+	if number == len(l.acls) {
+		l.acls = append(l.acls, internACL(l.d.ACL()))
+	}
+	if number < 0 || number >= len(l.acls) {
+		l.d.Fail(wire.ErrMalformed)
+		return openACL
+	}
+	return l.acls[number]
+}

@@ -1,0 +1,201 @@
+package tree
+
+import (
+	"hash/maphash"
+	"iter"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// A Node is one znode. It takes 80 bytes and its content: what most nodes lack is in extra.
+// It is valid until the tree next changes.
+type Node struct {
+	content      string // the name, then the data
+	czxid, mzxid int64
+	ctime, mtime int64
+	version      int32
+	dataLength   int32  // -1 for null
+	hash         uint32 // of the name
+	generation   uint32 // see Tree.own
+	acl          ACL
+	extra        *extra
+}
+
+type extra struct {
+	owner    Owner
+	pzxid    int64
+	aversion int32
+	created  int32 // children ever created
+	children children
+}
+
+// An Owner says what ends a node's life: nothing (0), a session (its id), its last child
+// going, or time. The encoding is that of Apache's data files.
+type Owner int64
+
+// ContainerOwner marks a container.
+const ContainerOwner Owner = math.MinInt64
+
+const ttlMark Owner = -1 << 56
+
+// TTLOwner marks a node that lives for millis after its last change.
+func TTLOwner(millis int64) Owner { return ttlMark | Owner(millis) }
+
+func (o Owner) ttl() (millis int64, ok bool) {
+	return int64(o & wire.MaxTTL), o&^wire.MaxTTL == ttlMark
+}
+
+// swept reports whether the node is one that Sweep removes.
+func (o Owner) swept() bool {
+	_, hasTTL := o.ttl()
+	return hasTTL || o == ContainerOwner
+}
+
+// session returns the id of an ephemeral node's session, or 0.
+func (o Owner) session() int64 {
+	if o.swept() {
+		return 0
+	}
+	return int64(o)
+}
+
+func (n *Node) name() string { return n.content[:len(n.content)-n.size()] }
+
+func (n *Node) size() int { return int(max(n.dataLength, 0)) }
+
+// Data returns the value, or nil for null. It stays valid for good and must not be changed.
+func (n *Node) Data() []byte {
+	switch n.dataLength {
+	case -1:
+		return nil
+	case 0:
+		return []byte{}
+	}
+	return bytesOf(n.content[len(n.content)-n.size():])
+}
+
+func (n *Node) setContent(name string, data []byte) {
+	n.content, n.dataLength = name+string(data), int32(len(data))
+	if len(data) == 0 {
+		n.content = string([]byte(name)) // name may be a small part of a large string
+	}
+	if data == nil {
+		n.dataLength = -1
+	}
+}
+
+// ACL returns the node's access control list.
+func (n *Node) ACL() ACL { return n.acl }
+
+// Stat returns the metadata as clients see it.
+func (n *Node) Stat() wire.Stat {
+	stat := wire.Stat{
+		Czxid: n.czxid, Mzxid: n.mzxid, Pzxid: n.czxid, Ctime: n.ctime, Mtime: n.mtime,
+		Version: n.version, DataLength: int32(n.size()),
+	}
+	if e := n.extra; e != nil {
+		stat.Pzxid, stat.Aversion, stat.EphemeralOwner = e.pzxid, e.aversion, e.owner.session()
+		stat.NumChildren = int32(e.children.count)
+		stat.Cversion = 2*e.created - stat.NumChildren
+	}
+	return stat
+}
+
+// sortedListing is the longest listing that is sorted. The protocol promises no order, but
+// Apache's is repeatable, and applications' tests lean on that for a handful of names.
+const sortedListing = 64
+
+// Names returns the names of the children.
+func (n *Node) Names() []string {
+	names := make([]string, 0, n.childCount())
+	for child := range n.children() {
+		names = append(names, child.name())
+	}
+	if len(names) <= sortedListing {
+		slices.Sort(names)
+	}
+	return names
+}
+
+// Usage returns the number of nodes and bytes of data in n's subtree, n included.
+func (n *Node) Usage() (nodes, bytes int64) {
+	nodes, bytes = 1, int64(n.size())
+	for child := range n.children() {
+		childNodes, childBytes := child.Usage()
+		nodes, bytes = nodes+childNodes, bytes+childBytes
+	}
+	return nodes, bytes
+}
+
+func (n *Node) owner() Owner {
+	if n.extra == nil {
+		return 0
+	}
+	return n.extra.owner
+}
+
+func (n *Node) created() int32 {
+	if n.extra == nil {
+		return 0
+	}
+	return n.extra.created
+}
+
+func (n *Node) childCount() int {
+	if n.extra == nil {
+		return 0
+	}
+	return n.extra.children.count
+}
+
+// child returns the named child. It returns nil if there is none, or if n is nil.
+func (n *Node) child(name string) *Node {
+	if n == nil || n.childCount() == 0 {
+		return nil
+	}
+	return *n.extra.children.slot(name)
+}
+
+func (n *Node) children() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		if n.extra == nil {
+			return
+		}
+		for _, child := range n.extra.children.slots {
+			if child != nil && !yield(child) {
+				return
+			}
+		}
+	}
+}
+
+// extend returns n's extra part, which it adds if need be.
+func (n *Node) extend() *extra {
+	if n.extra == nil {
+		n.extra = &extra{pzxid: n.czxid}
+	}
+	return n.extra
+}
+
+// clone returns a copy that shares nothing changeable with n but the children themselves.
+func (n *Node) clone(generation uint32) *Node {
+	clone := *n
+	clone.generation = generation
+	if n.extra != nil {
+		e := *n.extra
+		e.children.slots = slices.Clone(e.children.slots)
+		clone.extra = &e
+	}
+	return &clone
+}
+
+// The seed is random so that no client can choose names that collide.
+var nameSeed = maphash.MakeSeed()
+
+func hashName(name string) uint32 { return uint32(maphash.String(nameSeed, name)) }
+
+// bytesOf views s as bytes, which must not be changed.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

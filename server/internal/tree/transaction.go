@@ -1,0 +1,155 @@
+package tree
+
+import (
+	"slices"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// A Caller is who makes a write, and under which rules.
+type Caller struct {
+	Session      int64
+	Identities   []wire.Identity
+	EnforceQuota bool
+}
+
+// A transaction is the write in progress, or else the last one.
+type transaction struct {
+	caller    Caller
+	changes   []Change
+	overQuota string
+	undoable  bool
+	undo      []func()
+}
+
+// maxKeptChanges keeps one huge transaction from holding memory for good.
+const maxKeptChanges = 4096
+
+// begin starts a transaction, which uses up a zxid even if it fails.
+func (t *Tree) begin(caller Caller, now int64) {
+	t.zxid++
+	t.time = max(t.time, now)
+	if cap(t.txn.changes) > maxKeptChanges {
+		t.txn.changes = nil
+	}
+	t.txn = transaction{caller: caller, changes: t.txn.changes[:0]}
+}
+
+func (t *Tree) commit() {
+	for _, change := range t.txn.changes {
+		t.index(change.Path, change.owner)
+	}
+}
+
+// Changes returns what the last transaction did, in order. The next one reuses the slice.
+func (t *Tree) Changes() []Change { return t.txn.changes }
+
+// OverQuota returns the path whose quota the last transaction went past, or "".
+func (t *Tree) OverQuota() string { return t.txn.overQuota }
+
+// Write runs one request as a transaction at the time now, in milliseconds since 1970.
+// A multi that fails gives OK, with the errors in its results.
+func (t *Tree) Write(caller Caller, now int64, request *wire.Request, response *wire.Response) wire.Code {
+	t.begin(caller, now)
+	code := wire.OK
+	if request.Op == wire.OpMulti {
+		*response = wire.Response{Op: wire.OpMulti, Results: t.multi(request.Ops)}
+	} else {
+		code = t.step(request, response)
+	}
+	t.commit()
+	return code
+}
+
+func (t *Tree) step(request *wire.Request, response *wire.Response) wire.Code {
+	*response = wire.Response{Op: request.Op}
+	switch request.Op {
+	case wire.OpCreate, wire.OpCreate2, wire.OpCreateContainer, wire.OpCreateTTL:
+		return t.create(request, response)
+	case wire.OpDelete:
+		return t.delete(request)
+	case wire.OpSetData:
+		return t.setData(request, response)
+	case wire.OpSetACL:
+		return t.setACL(request, response)
+	case wire.OpCheck:
+		return t.check(request)
+	}
+	return wire.ErrBadArguments
+}
+
+func (t *Tree) multi(steps []wire.Request) []wire.Response {
+	t.txn.undoable = true
+	totals := t.totals
+	results := make([]wire.Response, len(steps))
+	for i := range steps {
+		if code := t.step(&steps[i], &results[i]); code != wire.OK {
+			t.rollBack(totals)
+			return failAt(results, i, code)
+		}
+		if op := steps[i].Op; op == wire.OpCreateContainer || op == wire.OpCreateTTL {
+			results[i].Op = wire.OpCreate2
+		}
+	}
+	return results
+}
+
+func (t *Tree) rollBack(totals Totals) {
+	for _, undo := range slices.Backward(t.txn.undo) {
+		undo()
+	}
+	t.totals, t.txn.changes = totals, t.txn.changes[:0]
+}
+
+func failAt(results []wire.Response, failed int, code wire.Code) []wire.Response {
+	for i := range results {
+		results[i] = wire.Response{Op: wire.OpError}
+		if i > failed {
+			results[i].Code = wire.ErrRuntimeInconsistency
+		}
+	}
+	results[failed].Code = code
+	return results
+}
+
+func (t *Tree) report(event wire.EventType, path string, n *Node) {
+	t.txn.changes = append(t.txn.changes, Change{Event: wire.Event{Type: event, Path: path}, ACL: n.acl, owner: n.owner()})
+}
+
+// The three functions below are the only ways in which a step of a multi changes the tree.
+
+func (t *Tree) link(parent, n *Node) {
+	e := parent.extend()
+	if t.txn.undoable {
+		pzxid := e.pzxid
+		t.txn.undo = append(t.txn.undo, func() {
+			e.children.remove(n)
+			e.created, e.pzxid = e.created-1, pzxid
+		})
+	}
+	e.children.add(n)
+	e.created, e.pzxid = e.created+1, t.zxid
+}
+
+func (t *Tree) unlink(parent, n *Node) {
+	e := parent.extra
+	if t.txn.undoable {
+		pzxid := e.pzxid
+		t.txn.undo = append(t.txn.undo, func() {
+			e.children.add(n)
+			e.pzxid = pzxid
+		})
+	}
+	e.children.remove(n)
+	e.pzxid = t.zxid
+}
+
+// replaceData also arranges to undo what the caller then does to n's version and times.
+func (t *Tree) replaceData(n *Node, data []byte) {
+	if t.txn.undoable {
+		old := *n
+		t.txn.undo = append(t.txn.undo, func() { *n = old })
+	}
+	t.totals.Bytes += int64(len(data) - n.size())
+	n.setContent(n.name(), data)
+}

@@ -1,0 +1,133 @@
+// Package tree is the state that all servers of an ensemble agree on: nodes, sessions, ACLs
+// and quotas. The same calls in the same order give the same results anywhere, since it
+// reads no clock and no setting. It does no locking.
+//
+// Nodes are copied on write. A Snapshot keeps the root and starts a new generation; a write
+// first clones each older node on its path, so the snapshot is never disturbed.
+package tree
+
+import (
+	"strings"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// A Tree is the whole replicated state.
+type Tree struct {
+	root       *Node
+	generation uint32
+	zxid       int64 // of the last transaction
+	time       int64 // of the last transaction; it never goes back
+	sessions   map[int64]*Session
+	sweepAfter map[string]int64 // childless containers and TTL nodes, and when each may go
+	totals     Totals
+
+	txn transaction
+}
+
+// Totals are figures for monitoring.
+type Totals struct {
+	Nodes, Ephemerals int64
+	Bytes             int64 // of paths and data
+}
+
+// A Change is something that a transaction did and that watches report.
+type Change struct {
+	wire.Event
+	ACL ACL // only those whom it lets read may be told
+
+	owner Owner
+}
+
+// New returns a tree with only the nodes that every server has.
+func New() *Tree {
+	t := empty()
+	for _, path := range []string{"/", wire.SystemPath, wire.QuotaPath, wire.ConfigPath} {
+		record := Record{Data: []byte{}, ACL: wire.OpenACL()}
+		if path == wire.ConfigPath {
+			record.ACL[0].Perms, record.Aversion = wire.PermRead, -1
+		}
+		_ = t.Put(path, record) // cannot fail: parents come first
+	}
+	return t
+}
+
+func empty() *Tree {
+	return &Tree{sessions: map[int64]*Session{}, sweepAfter: map[string]int64{}}
+}
+
+// Zxid returns the id of the last transaction.
+func (t *Tree) Zxid() int64 { return t.zxid }
+
+// Totals returns figures for monitoring.
+func (t *Tree) Totals() Totals { return t.totals }
+
+// Find returns the node at path, or nil. As in Apache, the empty path is the root.
+func (t *Tree) Find(path string) *Node {
+	if path == "" || path == "/" {
+		return t.root
+	}
+	if path[0] != '/' {
+		return nil
+	}
+	n := t.root
+	for rest, more := path[1:], true; more && n != nil; {
+		var name string
+		name, rest, more = strings.Cut(rest, "/")
+		n = n.child(name)
+	}
+	return n
+}
+
+// own is Find for a node that is about to change: no snapshot shares what it returns.
+func (t *Tree) own(path string) *Node {
+	n := t.ownSlot(&t.root)
+	if path == "" || path == "/" {
+		return n
+	}
+	if path[0] != '/' {
+		return nil
+	}
+	for rest, more := path[1:], true; more && n != nil; {
+		var name string
+		name, rest, more = strings.Cut(rest, "/")
+		n = t.ownChild(n, name)
+	}
+	return n
+}
+
+func (t *Tree) ownChild(parent *Node, name string) *Node {
+	if parent.childCount() == 0 {
+		return nil
+	}
+	return t.ownSlot(parent.extra.children.slot(name))
+}
+
+func (t *Tree) ownSlot(slot **Node) *Node {
+	if n := *slot; n != nil && n.generation != t.generation {
+		*slot = n.clone(t.generation)
+	}
+	return *slot
+}
+
+// count adds a node to the totals, or takes it out if sign is -1.
+func (t *Tree) count(n *Node, pathLength int, sign int64) {
+	t.totals.Nodes += sign
+	t.totals.Bytes += sign * int64(pathLength+n.size())
+	if n.owner().session() != 0 {
+		t.totals.Ephemerals += sign
+	}
+}
+
+// index brings the tables that list nodes by path up to date for one that has or had owner.
+func (t *Tree) index(path string, owner Owner) {
+	if owner == 0 {
+		return
+	}
+	n := t.Find(path)
+	if owner.swept() {
+		t.schedule(path, n)
+	} else if session := t.sessions[owner.session()]; session != nil {
+		session.setOwns(path, n != nil && n.owner() == owner)
+	}
+}

@@ -1,0 +1,177 @@
+package tree
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// Each write makes its checks in Apache's order, since clients can tell which error wins.
+
+func (t *Tree) create(request *wire.Request, response *wire.Response) wire.Code {
+	owner, validKind := ownerFor(request, t.txn.caller.Session)
+	parentPath, validPath := parentOf(request.Path)
+	if !validKind || !validPath {
+		return wire.ErrBadArguments
+	}
+	acl, ok := resolveACL(request.ACL, t.txn.caller.Identities)
+	if !ok {
+		return wire.ErrInvalidACL
+	}
+	parent := t.own(parentPath)
+	if code := t.authorize(parent, wire.PermCreate); code != wire.OK {
+		return code
+	}
+	path := request.Path
+	if request.Mode.IsSequential() {
+		path = fmt.Sprintf("%s%010d", path, parent.created())
+	}
+	if wire.ValidatePath(path) != nil {
+		return wire.ErrBadArguments
+	}
+	parentPath, name := wire.Split(path)
+	switch {
+	case path == "/" || parent.child(name) != nil:
+		return wire.ErrNodeExists
+	case parent.owner().session() != 0:
+		return wire.ErrNoChildrenForEphemerals
+	case !t.withinQuota(path, 1, len(request.Data)):
+		return wire.ErrQuotaExceeded
+	}
+
+	n := &Node{
+		czxid: t.zxid, mzxid: t.zxid, ctime: t.time, mtime: t.time,
+		hash: hashName(name), generation: t.generation, acl: acl,
+	}
+	n.setContent(name, request.Data)
+	if owner != 0 {
+		n.extend().owner = owner
+	}
+	t.link(parent, n)
+	t.count(n, len(path), +1)
+	response.Path, response.Stat = path, n.Stat()
+	t.startQuota(parentPath, n)
+	t.charge(path, 1, n.size())
+	t.report(wire.EventNodeCreated, path, n)
+	t.report(wire.EventNodeChildrenChanged, parentPath, parent)
+	return wire.OK
+}
+
+func ownerFor(request *wire.Request, session int64) (_ Owner, valid bool) {
+	mode := request.Mode
+	switch {
+	case mode < wire.Persistent || mode > wire.PersistentSequentialTTL,
+		mode.HasTTL() != (request.Op == wire.OpCreateTTL):
+		return 0, false
+	case mode.HasTTL():
+		return TTLOwner(request.TTL), request.TTL > 0 && request.TTL <= wire.MaxTTL
+	case request.Op == wire.OpCreateContainer:
+		return ContainerOwner, true
+	case mode.IsEphemeral():
+		return Owner(session), true
+	}
+	return 0, true
+}
+
+// parentOf cuts a path that is not yet known to be well formed.
+func parentOf(path string) (parent string, valid bool) {
+	slash := strings.LastIndexByte(path, '/')
+	return path[:max(slash, 0)], slash >= 0 && strings.IndexByte(path, 0) < 0
+}
+
+func (t *Tree) delete(request *wire.Request) wire.Code {
+	path := request.Path
+	parentPath, valid := parentOf(path)
+	if !valid || path == "/" || path == wire.SystemPath || path == wire.QuotaPath || path == wire.ConfigPath {
+		return wire.ErrBadArguments
+	}
+	if code := t.authorize(t.Find(parentPath), wire.PermDelete); code != wire.OK {
+		return code
+	}
+	switch n := t.Find(path); {
+	case n == nil:
+		return wire.ErrNoNode
+	case !versionMatches(request.Version, n.version):
+		return wire.ErrBadVersion
+	case n.childCount() > 0:
+		return wire.ErrNotEmpty
+	}
+	t.remove(path)
+	return wire.OK
+}
+
+// remove deletes a node that exists and has no children.
+func (t *Tree) remove(path string) {
+	parentPath, name := wire.Split(path)
+	parent := t.own(parentPath)
+	n := parent.child(name)
+	t.unlink(parent, n)
+	t.count(n, len(path), -1)
+	t.charge(path, -1, -n.size())
+	t.report(wire.EventNodeDeleted, path, n)
+	t.report(wire.EventNodeChildrenChanged, parentPath, parent)
+}
+
+func (t *Tree) setData(request *wire.Request, response *wire.Response) wire.Code {
+	if wire.ValidatePath(request.Path) != nil {
+		return wire.ErrBadArguments
+	}
+	n := t.own(request.Path)
+	if code := t.authorize(n, wire.PermWrite); code != wire.OK {
+		return code
+	}
+	growth := len(request.Data) - n.size()
+	switch {
+	case !t.withinQuota(request.Path, 0, growth):
+		return wire.ErrQuotaExceeded
+	case !versionMatches(request.Version, n.version):
+		return wire.ErrBadVersion
+	}
+	t.replaceData(n, request.Data)
+	n.version, n.mzxid, n.mtime = n.version+1, t.zxid, t.time
+	response.Stat = n.Stat()
+	t.charge(request.Path, 0, growth)
+	t.report(wire.EventNodeDataChanged, request.Path, n)
+	return wire.OK
+}
+
+// setACL needs no undoing, as a multi cannot hold it.
+func (t *Tree) setACL(request *wire.Request, response *wire.Response) wire.Code {
+	if wire.ValidatePath(request.Path) != nil {
+		return wire.ErrBadArguments
+	}
+	acl, ok := resolveACL(request.ACL, t.txn.caller.Identities)
+	if !ok {
+		return wire.ErrInvalidACL
+	}
+	n := t.own(request.Path)
+	if code := t.authorize(n, wire.PermAdmin); code != wire.OK {
+		return code
+	}
+	if !versionMatches(request.Version, n.Stat().Aversion) {
+		return wire.ErrBadVersion
+	}
+	n.acl = acl
+	n.extend().aversion++
+	response.Stat = n.Stat()
+	return wire.OK
+}
+
+func (t *Tree) check(request *wire.Request) wire.Code {
+	if wire.ValidatePath(request.Path) != nil {
+		return wire.ErrBadArguments
+	}
+	n := t.Find(request.Path)
+	code := t.authorize(n, wire.PermRead)
+	if code == wire.OK && !versionMatches(request.Version, n.version) {
+		return wire.ErrBadVersion
+	}
+	return code
+}
+
+func (t *Tree) authorize(n *Node, perms wire.Perms) wire.Code {
+	return Authorize(n, t.txn.caller.Identities, perms)
+}
+
+func versionMatches(wanted, actual int32) bool { return wanted == wire.AnyVersion || wanted == actual }
