@@ -1,13 +1,17 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
+	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -30,6 +34,9 @@ func describe(err error) string {
 		if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
 			return "bad certificate: the server's is signed by an unknown authority; name its CA with --tls-ca"
 		}
+		if name, wrong := errors.AsType[x509.HostnameError](err); wrong {
+			return fmt.Sprintf("bad certificate: the server's is for %q, not %s; see --tls-server-name", namesIn(name.Certificate), name.Host)
+		}
 		return "bad certificate: " + bad.Err.Error()
 	}
 	op, isOp := errors.AsType[*net.OpError](err)
@@ -45,6 +52,14 @@ func describe(err error) string {
 		return call.Err.Error()
 	}
 	return err.Error()
+}
+
+func namesIn(certificate *x509.Certificate) string {
+	names := slices.Clone(certificate.DNSNames)
+	for _, ip := range certificate.IPAddresses {
+		names = append(names, ip.String())
+	}
+	return cmp.Or(strings.Join(names, ", "), certificate.Subject.CommonName)
 }
 
 func hungUp(err error) bool {

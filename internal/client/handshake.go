@@ -3,21 +3,14 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/gozk/gozk/internal/wire"
 )
 
-// SASL is a way to log in. It runs on every new connection.
-type SASL interface {
-	// Login talks to the server called host through step, which trades one token for the next.
-	Login(ctx context.Context, host string, step func(token []byte) ([]byte, error)) error
-}
-
 // open connects to host and gets, or resumes, an authenticated session.
 func (c *Client) open(ctx context.Context, host string, request wire.ConnectRequest) (*socket, error) {
-	s, err := dial(ctx, host, c.options.TLS)
+	s, err := dial(ctx, host, c.options)
 	if err != nil {
 		return nil, err
 	}
@@ -76,49 +69,4 @@ func (s *socket) abandon() {
 		_, _ = s.conn.Write(appendFrame(nil, 1, &wire.Request{Op: wire.OpCloseSession})) // or it times out
 	}
 	s.conn.Close()
-}
-
-func (c *Client) authenticate(ctx context.Context, s *socket) error {
-	if c.options.SASL != nil {
-		if err := s.login(ctx, c.options.SASL); err != nil {
-			return err
-		}
-	}
-	for _, credential := range c.Credentials() {
-		response, err := s.exchange(wire.XidAuth, credential.request())
-		if err != nil {
-			return err
-		}
-		if response.Code != wire.OK {
-			return authError{errors.New(credential.refusal())}
-		}
-	}
-	return nil
-}
-
-// login tells a refusal, which is final, from a broken connection, which is not.
-func (s *socket) login(ctx context.Context, mechanism SASL) error {
-	var broken error
-	err := mechanism.Login(ctx, hostName(s.host), func(token []byte) ([]byte, error) {
-		var response wire.Response
-		response, broken = s.exchange(0, &wire.Request{Op: wire.OpSASL, Data: append([]byte{}, token...)})
-		if broken == nil && response.Code != wire.OK {
-			return nil, errLoginRefused
-		}
-		return response.Data, broken
-	})
-	if broken != nil || err == nil {
-		return broken
-	}
-	return authError{err}
-}
-
-var errLoginRefused = errors.New("the server refused the SASL login")
-
-func (c Credential) request() *wire.Request {
-	return &wire.Request{Op: wire.OpAuth, Scheme: c.Scheme, Data: []byte(c.Secret)}
-}
-
-func (c Credential) refusal() string {
-	return fmt.Sprintf("the server refused the credential, or does not know the scheme %q", c.Scheme)
 }

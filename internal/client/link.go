@@ -151,8 +151,6 @@ func (l *link) receive(frame []byte) ([]byte, error) {
 	return frame, nil
 }
 
-var errLoginRequired = errors.New("the server requires a login: add --sasl, --kerberos or --jaas")
-
 // collect files one reply of a batch. Watches are recorded here, before the next frame is
 // read, since that frame may be their event.
 func (l *link) collect(b *batch, index int, code wire.Code, d *wire.Decoder) (complete bool, err error) {

@@ -36,7 +36,8 @@ type Options struct {
 	NoWrite           bool // refuse every write with ErrNoWrite, before it is sent
 	Auth              []Credential
 	SASL              SASL
-	TLS               *tls.Config
+	TLS               *tls.Config // the server is always verified
+	AnyTLSName        bool        // but its certificate may be for any host
 }
 
 // A Credential is what addauth takes, such as digest and "user:password".

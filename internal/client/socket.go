@@ -3,7 +3,6 @@ package client
 import (
 	"bufio"
 	"context"
-	"crypto/tls"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -31,36 +30,19 @@ type socket struct {
 	session wire.ConnectResponse
 }
 
-func dial(ctx context.Context, host string, config *tls.Config) (*socket, error) {
+func dial(ctx context.Context, host string, options Options) (*socket, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", host)
 	if err != nil {
 		return nil, err
 	}
-	if config != nil {
-		if conn, err = secure(ctx, conn, host, config); err != nil {
+	if options.TLS != nil {
+		if conn, err = secure(ctx, conn, host, options); err != nil {
 			return nil, err
 		}
 	}
 	s := &socket{host: host, conn: conn}
 	s.reader = bufio.NewReaderSize(s, 64<<10)
 	return s, nil
-}
-
-func secure(ctx context.Context, conn net.Conn, host string, config *tls.Config) (net.Conn, error) {
-	if config.ServerName == "" {
-		config = config.Clone()
-		config.ServerName = hostName(host)
-	}
-	secured := tls.Client(conn, config)
-	err := secured.HandshakeContext(ctx)
-	if err == nil {
-		return secured, nil
-	}
-	conn.Close()
-	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain || hungUp(err) {
-		return nil, errNotTLS
-	}
-	return nil, err
 }
 
 func hostName(hostPort string) string {
@@ -72,7 +54,7 @@ func hostName(hostPort string) string {
 func (s *socket) during(ctx context.Context, talk func() error) error {
 	stop := context.AfterFunc(ctx, func() { s.conn.Close() })
 	err := talk()
-	if !stop() {
+	if !stop() && !errors.Is(err, ErrLoginUnavailable) {
 		return ctx.Err()
 	}
 	return err
@@ -147,7 +129,7 @@ func AdminWord(ctx context.Context, options Options, hostPort, word string) (str
 	}
 	ctx, cancel := context.WithTimeout(ctx, options.connectTimeout())
 	defer cancel()
-	s, err := dial(ctx, hostPort, options.TLS)
+	s, err := dial(ctx, hostPort, options)
 	if err != nil {
 		return "", &ConnectError{Hosts: []HostError{{hostPort, err}}}
 	}

@@ -1,0 +1,56 @@
+package cmd
+
+import (
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gozk/gozk/internal/config"
+)
+
+// connectionFlags are the flags that say where and how to connect: one for each of
+// config.Settings. Several flag sets may be bound to the same value.
+type connectionFlags struct {
+	given map[string][]string
+}
+
+func (c *connectionFlags) bind(flags *pflag.FlagSet) {
+	for _, setting := range config.Settings {
+		flag := flags.VarPF(settingFlag{c, setting}, setting.Name, "", setting.Usage)
+		if setting.Kind == config.Switch {
+			flag.NoOptDefVal = "true"
+		}
+	}
+}
+
+// resolve adds the variables and the profile, and may ask for a password.
+func (c *connectionFlags) resolve() (config.Target, error) {
+	return config.Resolve(config.Sources{Flags: c.given, Getenv: os.Getenv, Ask: config.AskAtTerminal})
+}
+
+// A settingFlag only collects text, so that flags, variables and profiles are checked alike.
+type settingFlag struct {
+	flags   *connectionFlags
+	setting config.Setting
+}
+
+func (f settingFlag) Set(text string) error {
+	if f.flags.given == nil {
+		f.flags.given = map[string][]string{}
+	}
+	if f.setting.Kind != config.Repeated {
+		delete(f.flags.given, f.setting.Name)
+	}
+	f.flags.given[f.setting.Name] = append(f.flags.given[f.setting.Name], text)
+	return nil
+}
+
+// String is the default that help shows, and must never be a password.
+func (settingFlag) String() string { return "" }
+
+func (f settingFlag) Type() string {
+	if f.setting.Kind == config.Switch {
+		return "bool"
+	}
+	return "string"
+}

@@ -1,0 +1,117 @@
+// Package config turns flags, variables, profiles and the files that ZooKeeper's users already
+// have (properties, JAAS, key stores) into a client's options.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gozk/gozk/internal/client"
+)
+
+// A Target is an ensemble and how to connect to it.
+type Target struct {
+	Profile string
+	Color   string // of the prompt: one of Colors, or empty
+	Options client.Options
+
+	// These are set for a password that was given with no server, so is not meant for just one.
+	authRoams, saslRoams bool
+}
+
+// At returns the target for other servers. Unless they are among t's own, it leaves behind
+// the profile's name and colour, and the passwords that were given together with t's servers.
+func (t Target) At(servers string) Target {
+	if !within(servers, t.Options.Servers) {
+		t.Profile, t.Color = "", ""
+		if !t.authRoams {
+			t.Options.Auth = nil
+		}
+		if _, hasPassword := t.Options.SASL.(client.DigestMD5); hasPassword && !t.saslRoams {
+			t.Options.SASL = nil
+		}
+	}
+	t.Options.Servers = servers
+	return t
+}
+
+// within reports whether each host of servers is one of known's.
+func within(servers, known string) bool {
+	hosts, err := client.Options{Servers: strings.ToLower(servers)}.Hosts()
+	knownHosts, _ := client.Options{Servers: strings.ToLower(known)}.Hosts()
+	return err == nil && !slices.ContainsFunc(hosts, func(host string) bool { return !slices.Contains(knownHosts, host) })
+}
+
+// Sources is what the user gave.
+type Sources struct {
+	Flags  map[string][]string // by Setting.Name
+	Getenv func(string) string
+	// Ask gets a missing password. If it is nil, that is an error.
+	Ask func(prompt string) (string, error)
+}
+
+// Resolve combines the sources. A flag beats a variable, which beats the profile, which
+// beats zkCli's properties.
+func Resolve(sources Sources) (Target, error) {
+	r := &resolver{Sources: sources, values: values{}}
+	for _, setting := range Settings {
+		for _, text := range sources.Flags[setting.Name] {
+			if text == "" { // most likely a shell variable that was never set
+				return Target{}, fmt.Errorf("--%s is empty", setting.Name)
+			}
+			r.values[setting.Name] = append(r.values[setting.Name], value{text, fromFlag, "--" + setting.Name})
+		}
+		if text := sources.Getenv(setting.Variable()); text != "" {
+			r.values[setting.Name] = append(r.values[setting.Name], value{text, fromVariable, setting.Variable()})
+		}
+	}
+	return r.resolve()
+}
+
+type resolver struct {
+	Sources
+	values values
+	java   javaProperties
+	target Target
+}
+
+func (r *resolver) resolve() (Target, error) {
+	for _, step := range []func() error{r.readProfile, r.readJava, r.session, r.secure, r.credentials, r.login} {
+		if err := step(); err != nil {
+			return Target{}, err
+		}
+	}
+	return r.target, nil
+}
+
+func (r *resolver) session() error {
+	options := &r.target.Options
+	server := r.values.get("server")
+	options.Servers = strings.TrimSpace(server.text)
+	if !server.given() {
+		options.Servers = client.DefaultServers
+	} else if _, err := options.Hosts(); err != nil {
+		return server.errorf("%w", err)
+	}
+	var errs [5]error
+	options.NoWrite, errs[0] = r.values.get("no-write").boolean(false)
+	options.AllowReadOnly, errs[1] = r.values.get("read-only").boolean(false)
+	options.WaitForConnection, errs[2] = r.values.get("wait-for-connection").boolean(false)
+	options.SessionTimeout, errs[3] = r.values.get("session-timeout").duration()
+	options.ConnectTimeout, errs[4] = r.values.get("connect-timeout").duration()
+	return errors.Join(errs[:]...)
+}
+
+// confine keeps a password that was set beside one server from going to another, which a
+// stronger source has named. A profile and a server that are both flags are a deliberate pair.
+func (r *resolver) confine(password value) (roams bool, err error) {
+	server, homes := r.values.get("server"), r.values.from(password.source, "server")
+	deliberate := password.source == fromProfile && server.source == fromFlag && r.values.get("profile").source == fromFlag
+	if len(homes) > 0 && !deliberate && !within(server.text, homes[0].text) {
+		return false, password.errorf("this is for %s, so it is not sent to %s, which %s names\n"+
+			"unset one of them, or give both as flags", homes[0].text, server.text, server.origin)
+	}
+	return !server.given() || password.source == fromJava, nil
+}

@@ -1,0 +1,168 @@
+// Package kerberos is the client's side of the SASL mechanism GSSAPI (RFC 4752).
+package kerberos
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+
+	"github.com/jcmturner/gofork/encoding/asn1"
+	"github.com/jcmturner/gokrb5/v8/asn1tools"
+	krb "github.com/jcmturner/gokrb5/v8/client"
+	"github.com/jcmturner/gokrb5/v8/gssapi"
+	"github.com/jcmturner/gokrb5/v8/iana/chksumtype"
+	"github.com/jcmturner/gokrb5/v8/iana/keyusage"
+	"github.com/jcmturner/gokrb5/v8/krberror"
+	"github.com/jcmturner/gokrb5/v8/messages"
+	"github.com/jcmturner/gokrb5/v8/types"
+
+	"github.com/gozk/gozk/internal/client"
+)
+
+// An Account logs in with a keytab, or else with the ticket cache that kinit wrote. Its files
+// are read for each connection, so a renewed ticket or key takes effect.
+type Account struct {
+	Config    string // the path of krb5.conf, or several as in KRB5_CONFIG
+	Cache     string
+	Keytab    string // with Cache set too, used only if that fails
+	Principal string // the default is the cache's, or the keytab's first
+
+	// Service is the servers' principal, as NAME[/HOST][@REALM]. NAME defaults to zookeeper,
+	// and HOST to each server's name.
+	Service   string
+	ExactHost bool // do not fall back on the name that DNS gives for a server
+}
+
+// An opening is the first token of a login, and what the rest of it needs.
+type opening struct {
+	token    []byte
+	key      types.EncryptionKey
+	sequence int64
+	err      error
+}
+
+// Login implements client.SASL.
+func (a Account) Login(ctx context.Context, host string, step func([]byte) ([]byte, error)) error {
+	opened := make(chan opening, 1)
+	go func() { opened <- a.open(ctx, host) }() // gokrb5 takes no context
+	var o opening
+	select {
+	case o = <-opened:
+	case <-ctx.Done():
+		return fmt.Errorf("%w: the Kerberos KDC did not answer in time", client.ErrLoginUnavailable)
+	}
+	if o.err != nil && strings.Contains(o.err.Error(), krberror.NetworkingError) {
+		return fmt.Errorf("%w: cannot reach the Kerberos KDC: %w", client.ErrLoginUnavailable, o.err)
+	}
+	if o.err != nil {
+		return fmt.Errorf("Kerberos: %w", o.err)
+	}
+	offer, err := step(o.token)
+	if err != nil {
+		return fmt.Errorf("%w: check that it runs as %s, and that the clocks agree", err, a.service(host))
+	}
+	answer, err := o.accept(offer)
+	if err == nil {
+		_, err = step(answer)
+	}
+	return err
+}
+
+func (a Account) open(ctx context.Context, host string) opening {
+	user, err := a.user()
+	if err != nil {
+		return opening{err: err}
+	}
+	defer user.Destroy()
+	ticket, key, err := serviceTicket(user, a.service(host))
+	if err != nil && !a.ExactHost && !strings.Contains(a.Service, "/") && strings.Contains(err.Error(), "S_PRINCIPAL_UNKNOWN") {
+		if name := canonicalName(ctx, host); name != host {
+			ticket, key, err = serviceTicket(user, a.service(name))
+		}
+	}
+	if err != nil {
+		return opening{err: err}
+	}
+	authenticator, err := types.NewAuthenticator(user.Credentials.Domain(), user.Credentials.CName())
+	if err != nil {
+		return opening{err: err}
+	}
+	token, err := initialToken(ticket, key, authenticator)
+	return opening{token, key, authenticator.SeqNumber, err}
+}
+
+func (a Account) service(host string) string {
+	name, realm, hasRealm := strings.Cut(a.Service, "@")
+	if name = cmp.Or(name, "zookeeper"); !strings.Contains(name, "/") {
+		name += "/" + strings.ToLower(host)
+	}
+	if hasRealm {
+		name += "@" + realm
+	}
+	return name
+}
+
+func serviceTicket(user *krb.Client, service string) (messages.Ticket, types.EncryptionKey, error) {
+	name, realm, hasRealm := strings.Cut(service, "@")
+	if hasRealm { // gokrb5 learns a service's realm only from its host
+		user.Config.DomainRealm[name[strings.LastIndexByte(name, '/')+1:]] = realm
+	}
+	ticket, key, err := user.GetServiceTicket(name)
+	if err != nil {
+		err = fmt.Errorf("no ticket for %s (see --kerberos-service): %w", service, err)
+	}
+	return ticket, key, err
+}
+
+// canonicalName is what Java's client calls a server: the name of its address.
+func canonicalName(ctx context.Context, host string) string {
+	if addresses, err := net.DefaultResolver.LookupHost(ctx, host); err == nil {
+		if names, _ := net.DefaultResolver.LookupAddr(ctx, addresses[0]); len(names) > 0 {
+			return strings.TrimSuffix(names[0], ".")
+		}
+	}
+	return host
+}
+
+// initialToken frames an AP-REQ as section 4.1 of RFC 4121 says.
+func initialToken(ticket messages.Ticket, key types.EncryptionKey, authenticator types.Authenticator) ([]byte, error) {
+	const noBindings = 16
+	checksum := append(binary.LittleEndian.AppendUint32(nil, noBindings), make([]byte, noBindings)...)
+	checksum = binary.LittleEndian.AppendUint32(checksum, gssapi.ContextFlagInteg)
+	authenticator.Cksum = types.Checksum{CksumType: chksumtype.GSSAPI, Checksum: checksum}
+	request, err := messages.NewAPReq(ticket, key, authenticator)
+	if err != nil {
+		return nil, err
+	}
+	body, err := request.Marshal()
+	if err != nil {
+		return nil, err
+	}
+	mechanism, err := asn1.Marshal(gssapi.OIDKRB5.OID())
+	return asn1tools.AddASNAppTag(append(append(mechanism, 1, 0), body...), 0), err
+}
+
+// accept answers the server's offer of security layers, by choosing none. The offer is signed
+// with the session key, which proves who the server is.
+func (o opening) accept(offer []byte) ([]byte, error) {
+	const noLayer = 1
+	var signed gssapi.WrapToken
+	if signed.Unmarshal(offer, true) != nil {
+		return nil, errors.New("the server does not take Kerberos logins, or its key is not an AES one")
+	}
+	if valid, _ := signed.Verify(o.key, keyusage.GSSAPI_ACCEPTOR_SEAL); !valid {
+		return nil, errors.New("the server could not prove its Kerberos identity")
+	}
+	if len(signed.Payload) != 4 || signed.Payload[0]&noLayer == 0 {
+		return nil, errors.New("the server wants a SASL security layer, which is not supported")
+	}
+	answer := gssapi.WrapToken{EC: signed.EC, SndSeqNum: uint64(o.sequence), Payload: []byte{noLayer, 0, 0, 0}}
+	if err := answer.SetCheckSum(o.key, keyusage.GSSAPI_INITIATOR_SEAL); err != nil {
+		return nil, err
+	}
+	return answer.Marshal()
+}
