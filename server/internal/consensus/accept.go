@@ -1,0 +1,151 @@
+package consensus
+
+import (
+	"bufio"
+	"crypto/tls"
+	"errors"
+	"net"
+	"time"
+
+	pb "go.etcd.io/raft/v3/raftpb"
+)
+
+// maxHandshakes bounds the callers that have not yet said who they are. The oldest makes
+// way, so that idle strangers cannot keep members out.
+const maxHandshakes = 64
+
+func (t *transport) accept() {
+	n := t.node
+	var handshakes [maxHandshakes]func()
+	for i := 0; ; i = (i + 1) % maxHandshakes {
+		raw, err := n.config.Ensemble.Listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			t.complain("cannot accept a member's connection", err)
+			time.Sleep(n.tick)
+			continue
+		}
+		c := t.newConn(n.ctx, raw)
+		if evict := handshakes[i]; evict != nil {
+			evict()
+		}
+		handshakes[i] = func() {
+			if !c.greeted.Load() {
+				c.close()
+			}
+		}
+		n.background.Go(func() {
+			defer c.close()
+			t.serve(c)
+		})
+	}
+}
+
+// complain logs at most once a second, since a stranger decides how often there is cause.
+func (t *transport) complain(message string, err error, args ...any) {
+	if now := time.Now().Unix(); t.lastComplaint.Swap(now) != now && t.node.ctx.Err() == nil {
+		t.node.logger.Warn(message, append(args, "error", err)...)
+	}
+}
+
+func (t *transport) serve(c *conn) {
+	if config := t.node.config.Ensemble.TLS; config != nil {
+		c.stream = tls.Server(c.stream, config)
+	}
+	if err := t.greet(c, forPackets); err != nil {
+		t.complain("refused a connection to the peer port", err, "from", c.stream.RemoteAddr().String())
+		return
+	}
+	if c.peer.purpose == forSnapshot {
+		if err := t.serveSnapshot(c); err != nil {
+			t.complain("cannot receive a snapshot", err, "from", memberOf(c.peer.node))
+		}
+		return
+	}
+	t.countCaller(memberOf(c.peer.node), 1)
+	defer t.countCaller(memberOf(c.peer.node), -1)
+	t.node.background.Go(func() { t.showLife(c) })
+	if t.servePackets(c) {
+		t.node.post(func() error { return t.node.peerLeft(c.peer.node) })
+	}
+}
+
+func (t *transport) countCaller(member, change int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.callers[member] += change; t.callers[member] == 0 {
+		delete(t.callers, member)
+	}
+	if p := t.peers[member]; p != nil && change > 0 {
+		select {
+		case p.retry <- struct{}{}: // it is back, so there is no need to wait
+		default:
+		}
+	}
+}
+
+func (t *transport) showLife(c *conn) {
+	ticker := time.NewTicker(silenceTicks / 4 * t.node.tick)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-c.ctx.Done():
+			return
+		case <-ticker.C:
+			_, _ = c.Write([]byte{0}) // the reader notices a failure too
+		}
+	}
+}
+
+// servePackets reports whether the caller proved to be of this ensemble.
+func (t *transport) servePackets(c *conn) (known bool) {
+	n, r := t.node, bufio.NewReaderSize(c, 64<<10)
+	var buf []byte
+	for {
+		var err error
+		if buf, err = readFrame(r, buf, maxPacket); err != nil {
+			return known
+		}
+		cluster, p, err := decodePacket(buf)
+		if err != nil || p.raft != nil && p.raft.GetFrom() != c.peer.node {
+			return known
+		}
+		ours := t.cluster.Load()
+		if !known && cluster != 0 && (cluster == ours || ours == 0) {
+			known = true
+			t.introduce(memberOf(c.peer.node), c.peer.reachableAt(c.stream.RemoteAddr()))
+		}
+		switch {
+		case p.raft != nil:
+			n.post(func() error { return n.step(cluster, p.raft) })
+		case p.note != nil && cluster == ours:
+			n.post(func() error {
+				if n.leads() {
+					n.machine.Receive(p.note)
+				}
+				return nil
+			})
+		}
+	}
+}
+
+func (t *transport) serveSnapshot(c *conn) error {
+	frame, err := readFrame(c, nil, 1<<20)
+	if err != nil {
+		return err
+	}
+	cluster, p, err := decodePacket(frame)
+	if err != nil {
+		return err
+	}
+	if p.raft.GetType() != pb.MsgSnap || p.raft.GetTo() != t.self || !admits(t.cluster.Load(), cluster, p.raft) {
+		return errors.New("it is not meant for this member")
+	}
+	if err := t.node.receiveSnapshot(cluster, p.raft, c); err != nil {
+		return err
+	}
+	_, err = c.Write([]byte{0})
+	return err
+}

@@ -1,0 +1,202 @@
+package consensus
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	pb "go.etcd.io/raft/v3/raftpb"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// Both ends of a peer connection send the greeting and a hello. The caller then sends
+// packets, and the other end a byte now and then to show that it lives.
+const (
+	greeting  = "gozk peer 1\n" // with the protocol's version
+	maxHello  = 1 << 10
+	maxPacket = 128 << 20
+)
+
+type purpose int32
+
+const (
+	forPackets purpose = iota
+	forSnapshot
+)
+
+type hello struct {
+	node        uint64
+	fingerprint uint64 // of the cluster id; zero for a member without data
+	purpose     purpose
+	address     string
+}
+
+// fingerprint lets members compare cluster ids without telling them to whoever calls.
+func fingerprint(cluster uint64) uint64 {
+	if cluster == 0 {
+		return 0
+	}
+	sum := sha256.Sum256(appendUint64(nil, cluster))
+	return binary.BigEndian.Uint64(sum[:]) | 1
+}
+
+// reachableAt fills in the host for a member that listens on all of its addresses.
+func (h hello) reachableAt(remote net.Addr) string {
+	host, port, _ := net.SplitHostPort(h.address) // dialling reports a bad one
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host, _, _ = net.SplitHostPort(remote.String())
+	}
+	return net.JoinHostPort(host, port)
+}
+
+// A conn fails when the other end is silent, or takes nothing, for too long.
+type conn struct {
+	stream   net.Conn
+	patience time.Duration
+	ctx      context.Context
+	close    context.CancelFunc
+	peer     hello
+	greeted  atomic.Bool
+}
+
+func (t *transport) newConn(ctx context.Context, raw net.Conn) *conn {
+	c := &conn{stream: raw, patience: silenceTicks * t.node.tick}
+	c.ctx, c.close = context.WithCancel(ctx)
+	context.AfterFunc(c.ctx, func() { raw.Close() })
+	return c
+}
+
+func (c *conn) Read(b []byte) (int, error) {
+	if err := c.stream.SetReadDeadline(time.Now().Add(c.patience)); err != nil {
+		return 0, err
+	}
+	return c.stream.Read(b)
+}
+
+func (c *conn) Write(b []byte) (written int, err error) {
+	for piece := range slices.Chunk(b, 256<<10) {
+		if err := c.stream.SetWriteDeadline(time.Now().Add(c.patience)); err != nil {
+			return written, err
+		}
+		n, err := c.stream.Write(piece)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
+
+func (t *transport) dial(ctx context.Context, p *peer, why purpose) (_ *conn, first error) {
+	for _, addr := range p.addrs {
+		c, err := t.dialAt(ctx, addr, p.id, why)
+		if err == nil {
+			return c, nil
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	return nil, first
+}
+
+func (t *transport) dialAt(ctx context.Context, addr string, member int, why purpose) (*conn, error) {
+	dialer := net.Dialer{Timeout: servingTicks * t.node.tick}
+	raw, err := dialer.DialContext(ctx, "tcp", addr)
+	if err != nil {
+		return nil, err
+	}
+	c := t.newConn(ctx, raw)
+	if config := t.node.config.Ensemble.TLS; config != nil {
+		config = config.Clone()
+		config.ServerName, _, _ = net.SplitHostPort(addr)
+		c.stream = tls.Client(raw, config)
+	}
+	if err = t.greet(c, why); err == nil && memberOf(c.peer.node) != member {
+		err = fmt.Errorf("%s answers there", describe(memberOf(c.peer.node)))
+	}
+	if err != nil {
+		c.close()
+		return nil, fmt.Errorf("%s: %w", addr, err)
+	}
+	return c, nil
+}
+
+func (t *transport) greet(c *conn, why purpose) error {
+	if err := c.stream.SetDeadline(time.Now().Add(c.patience)); err != nil {
+		return err
+	}
+	ours := fingerprint(t.cluster.Load())
+	b, start := wire.BeginFrame([]byte(greeting))
+	b = wire.AppendInt32(appendUint64(appendUint64(b, t.self), ours), why)
+	if _, err := c.stream.Write(wire.EndFrame(wire.AppendString(b, *t.address.Load()), start)); err != nil {
+		return err
+	}
+	var err error
+	switch c.peer, err = readHello(c.stream); {
+	case err != nil:
+		return err
+	case ours != 0 && c.peer.fingerprint != 0 && c.peer.fingerprint != ours:
+		return errors.New("it belongs to another ensemble: the cluster ids differ")
+	case memberOf(c.peer.node) == memberOf(t.self):
+		return fmt.Errorf("it is %s, as this member is", describe(memberOf(t.self)))
+	}
+	c.greeted.Store(true)
+	return nil
+}
+
+func readHello(r io.Reader) (hello, error) {
+	b := make([]byte, len(greeting))
+	if _, err := io.ReadFull(r, b); err != nil {
+		return hello{}, fmt.Errorf("no greeting: %w", err)
+	}
+	if string(b) != greeting {
+		return hello{}, errors.New("it is not a gozk member of this version, or only one side has sslQuorum or a secret")
+	}
+	b, err := readFrame(r, nil, maxHello)
+	if err != nil {
+		return hello{}, err
+	}
+	d := wire.NewDecoder(b)
+	h := hello{readUint64(d), readUint64(d), purpose(d.Int32()), d.Text()}
+	if h.node>>32 == 0 || memberOf(h.node) < 0 {
+		d.Fail(errors.New("its id is not valid"))
+	}
+	return h, d.Err()
+}
+
+// A packet holds a raft message, a note for the leader's state machine, or nothing.
+type packet struct {
+	raft *pb.Message
+	note []byte
+}
+
+func (p packet) appendTo(b []byte, cluster uint64) (_ []byte, err error) {
+	b, start := wire.BeginFrame(b)
+	b = wire.AppendBuffer(appendUint64(b, cluster), p.note)
+	if p.raft != nil {
+		if b, err = (proto.MarshalOptions{}).MarshalAppend(b, p.raft); err != nil {
+			return nil, err
+		}
+	}
+	return wire.EndFrame(b, start), nil
+}
+
+func decodePacket(body []byte) (cluster uint64, p packet, err error) {
+	d := wire.NewDecoder(body)
+	cluster, p.note = readUint64(d), slices.Clone(d.Buffer())
+	if len(d.Rest()) > 0 {
+		p.raft = &pb.Message{}
+		return cluster, p, proto.Unmarshal(d.Rest(), p.raft)
+	}
+	return cluster, p, d.Err()
+}

@@ -1,0 +1,210 @@
+package consensus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.etcd.io/raft/v3"
+
+	"github.com/gozk/gozk/server/internal/storage"
+)
+
+// A Node is one running member. Its methods may be called from any goroutine.
+type Node struct {
+	config    Config
+	logger    *slog.Logger
+	machine   StateMachine
+	store     *storage.Store // nil in memory
+	transport *transport     // nil when standalone
+	tick      time.Duration
+
+	ctx        context.Context // ends when the loop should
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+	done       chan struct{}
+	err        error
+
+	inbox  inbox
+	wake   chan struct{}
+	events chan func() error // run by the loop
+	status atomic.Pointer[Status]
+	voters atomic.Pointer[[]int]
+
+	// The rest belongs to the loop.
+	raft      *raft.RawNode
+	log       *memoryLog
+	state     storage.State
+	soft      raft.SoftState
+	group     group
+	applied   storage.Position
+	applying  bool
+	entries   []Entry
+	records   []storage.Entry
+	ticks     int
+	outbox    outbox
+	barriers  barriers
+	snapshots snapshots
+
+	commitLastTick uint64 // a node that has this much of the log has caught up
+}
+
+// Start restores machine from config.Dir and joins the group. A standalone node is serving
+// when Start returns.
+func Start(config Config, machine StateMachine) (*Node, error) {
+	n := &Node{
+		config:  config,
+		logger:  cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		machine: machine,
+		done:    make(chan struct{}),
+		wake:    make(chan struct{}, 1),
+		events:  make(chan func() error, 256),
+	}
+	n.ctx, n.cancel = context.WithCancel(context.Background())
+	n.status.Store(&Status{Leader: -1})
+	n.setGroup(group{})
+	if err := n.boot(); err != nil {
+		return nil, errors.Join(err, n.release())
+	}
+	go func() {
+		err := n.run()
+		n.err = cmp.Or(err, n.release())
+		close(n.done)
+	}()
+	return n, nil
+}
+
+// Status returns what StatusChanged was last told.
+func (n *Node) Status() Status { return *n.status.Load() }
+
+// DiskUsage returns the bytes that snapshots and logs take.
+func (n *Node) DiskUsage() (snapshots, logs int64) {
+	if n.store == nil {
+		return 0, 0
+	}
+	return n.store.Usage()
+}
+
+// Done is closed once the node has stopped, by Close or by a failure.
+func (n *Node) Done() <-chan struct{} { return n.done }
+
+// Err returns the failure that stopped the node, if any.
+func (n *Node) Err() error {
+	select {
+	case <-n.done:
+		return n.err
+	default:
+		return nil
+	}
+}
+
+// Close stops the node and returns Err. Proposals that were not applied may be lost.
+func (n *Node) Close() error {
+	n.cancel()
+	<-n.done
+	return n.err
+}
+
+func (n *Node) release() error {
+	n.cancel()
+	if ensemble := n.config.Ensemble; ensemble != nil {
+		ensemble.Listener.Close()
+	}
+	n.snapshots.abandon()
+	n.background.Wait()
+	if n.store == nil {
+		return nil
+	}
+	return n.store.Close()
+}
+
+func (n *Node) run() (err error) {
+	var ticks <-chan time.Time
+	if n.transport != nil {
+		ticker := time.NewTicker(n.tick)
+		defer ticker.Stop()
+		ticks = ticker.C
+	}
+	stop := n.ctx.Done()
+	for err == nil {
+		select {
+		case <-stop:
+			return nil
+		case <-n.wake:
+		case event := <-n.events:
+			err = event()
+		case <-ticks:
+			err = n.onTick()
+		}
+		for waiting := len(n.events); waiting > 0 && err == nil; waiting-- {
+			err = (<-n.events)()
+		}
+		if err == nil {
+			err = n.advance()
+		}
+	}
+	return err
+}
+
+// post has the loop run event. It reports false if the node is stopping.
+func (n *Node) post(event func() error) bool {
+	select {
+	case n.events <- event:
+		return true
+	case <-n.ctx.Done():
+		return false
+	}
+}
+
+func (n *Node) signal() {
+	select {
+	case n.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (n *Node) onTick() error {
+	n.ticks++
+	n.raft.Tick()
+	n.outbox.onTick()
+	if n.ticks%probeTicks == 0 {
+		n.barriers.probe = true
+	}
+	return n.tendMembers()
+}
+
+func (n *Node) leads() bool { return n.soft.RaftState == raft.StateLeader }
+
+func (n *Node) publishStatus() {
+	status := Status{Leader: -1, Term: n.state.Term}
+	switch {
+	case n.soft.Lead == raft.None:
+	case n.config.Ensemble == nil:
+		status.Role = Standalone
+	case n.leads():
+		status.Role = Leader
+	case n.group.votes(n.state.Node):
+		status.Role = Follower
+	default:
+		status.Role = Observer
+	}
+	if status.Role != Looking {
+		status.Leader = memberOf(n.soft.Lead)
+	}
+	if n.leads() && len(n.group.voters) == 1 && n.applied.Term == n.state.Term {
+		status.Serving = true
+	} else if n.transport != nil {
+		status.Serving = n.group.has(n.state.Node) && time.Since(n.barriers.confirmed) < servingTicks*n.tick
+	}
+	if status != n.Status() {
+		n.status.Store(new(status))
+		if n.transport != nil {
+			n.logger.Info("ensemble", "role", status.Role, "leader", status.Leader, "term", status.Term, "serving", status.Serving)
+		}
+		n.machine.StatusChanged(status)
+	}
+}
