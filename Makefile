@@ -1,0 +1,22 @@
+GO ?= go
+export CGO_ENABLED ?= 0
+
+.PHONY: run build test race lint clean
+
+# ARGS go to the shell, as in: make run ARGS='--in-memory --listen 127.0.0.1:0'
+run: build
+	bin/gozk shell --standalone $(ARGS)
+
+build:
+	$(GO) build -trimpath -ldflags '-s -w' -o bin/gozk ./cmd/gozk
+
+test:
+	$(GO) test -trimpath -timeout 30m $(TESTFLAGS) ./...
+
+lint:
+	test -z "$$(gofmt -l . | tee /dev/stderr)"
+	$(GO) vet ./...
+	golangci-lint run
+
+clean:
+	rm -rf bin dist

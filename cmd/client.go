@@ -1,0 +1,49 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gozk/gozk/commands"
+)
+
+// clientFlags are what shell, exec and the launcher form share.
+type clientFlags struct {
+	connection connectionFlags
+	json       bool
+}
+
+func (f *clientFlags) bind(flags *pflag.FlagSet) {
+	flags.SetInterspersed(false) // what follows the command is the command's
+	flags.SortFlags = false
+	f.connection.bind(flags)
+	flags.BoolVar(&f.json, "json", false, "print one JSON value a line")
+}
+
+// with gives use the settings for a session.
+func (f *clientFlags) with(use func(commands.Settings) error) error {
+	target, err := f.connection.resolve()
+	if err != nil {
+		return settingsError{err}
+	}
+	return use(commands.Settings{Target: target, Printer: newPrinter(), JSON: f.json})
+}
+
+// withSession gives use a session without a prompt, and closes it afterwards.
+func (f *clientFlags) withSession(ctx context.Context, stdinIsFree bool, use func(context.Context, *commands.Session) error) error {
+	return f.with(func(settings commands.Settings) (err error) {
+		if stdinIsFree {
+			settings.Stdin = os.Stdin
+		}
+		session := commands.NewSession(settings)
+		defer func() {
+			if closeErr := session.Close(); err == nil || errors.Is(err, commands.ErrQuit) {
+				err = closeErr
+			}
+		}()
+		return use(ctx, session)
+	})
+}

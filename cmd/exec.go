@@ -1,0 +1,82 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gozk/gozk/commands"
+	"github.com/gozk/gozk/shell"
+)
+
+type execFlags struct {
+	lines     []string
+	files     []string
+	keepGoing bool
+}
+
+func newExecCommand() *cobra.Command {
+	var client clientFlags
+	var flags execFlags
+	cmd := &cobra.Command{
+		Use:   "exec [flags] {COMMAND [ARG...] | LINE... | -c LINE... | -f FILE}",
+		Short: "Run one command, or a script, and exit",
+		Long: `Run one command, or lines on one session. Lines stop at the first failure.
+
+The exit status is 0 when done, 1 if a command failed, 2 if gozk could not connect or
+authenticate, 127 for an unknown command, and 128+n after a signal.
+"gozk help commands" lists the commands.`,
+		Example: `  gozk exec get /app/config
+  gozk exec --json ls -l /app
+  gozk exec -c 'create /a 1' -c 'get /a'
+  gozk exec -f setup.zk`,
+		RunE: func(cmd *cobra.Command, args []string) error { return flags.run(cmd.Context(), &client, args) },
+	}
+	cmd.Flags().StringArrayVarP(&flags.lines, "command", "c", nil, "run `LINE`; may be repeated")
+	cmd.Flags().StringArrayVarP(&flags.files, "file", "f", nil, "run the lines of `FILE`; - is standard input")
+	cmd.Flags().BoolVar(&flags.keepGoing, "keep-going", false, "go on after a line fails, and exit 1 at the end")
+	client.bind(cmd.Flags())
+	return cmd
+}
+
+func (f *execFlags) run(ctx context.Context, client *clientFlags, args []string) error {
+	switch sources := min(len(args), 1) + min(len(f.lines), 1) + len(f.files); {
+	case sources != 1:
+		return errors.New("exec needs exactly one of: a command, -c LINE and -f FILE\nFor example: gozk exec ls /")
+	case len(f.files) == 1:
+		return f.runFile(ctx, client, f.files[0])
+	case len(f.lines) > 0:
+		return f.runLines(ctx, client, f.lines)
+	case strings.ContainsAny(args[0], " \t\n"):
+		return f.runLines(ctx, client, args)
+	default:
+		return client.withSession(ctx, true, func(ctx context.Context, session *commands.Session) error {
+			return session.Run(ctx, args)
+		})
+	}
+}
+
+func (f *execFlags) runLines(ctx context.Context, client *clientFlags, lines []string) error {
+	text := strings.Join(lines, "\n")
+	script := shell.Script{Lines: strings.NewReader(text), KeepGoing: f.keepGoing}
+	if strings.Contains(text, "\n") {
+		script.Name = "the commands"
+	}
+	return client.withSession(ctx, true, script.Run)
+}
+
+func (f *execFlags) runFile(ctx context.Context, client *clientFlags, name string) error {
+	script := shell.Script{Name: "standard input", Lines: os.Stdin, KeepGoing: f.keepGoing}
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		script.Name, script.Lines = name, file
+	}
+	return client.withSession(ctx, name != "-", script.Run)
+}

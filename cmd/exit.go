@@ -1,0 +1,80 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/gozk/gozk/commands"
+	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// The exit statuses, beside 0 for success.
+const (
+	exitFailed         = 1
+	exitNoSession      = 2
+	exitUnknownCommand = 127
+	exitSignalBase     = 128
+)
+
+// A settingsError is a mistake in how to connect, such as a JAAS file that is missing.
+type settingsError struct{ error }
+
+func (e settingsError) Unwrap() error { return e.error }
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// finish reports err and returns the exit status for it.
+func finish(err error) int {
+	if interrupt, ok := errors.AsType[commands.Interrupt](err); ok {
+		number, _ := interrupt.Signal.(syscall.Signal)
+		return exitSignalBase + int(number)
+	}
+	if closed, ok := errors.AsType[*os.PathError](err); ok && errors.Is(closed, syscall.EPIPE) {
+		return exitSignalBase + int(syscall.SIGPIPE)
+	}
+	if err == nil || errors.Is(err, commands.ErrQuit) {
+		return 0
+	}
+	commands.Report(newPrinter(), err)
+	switch status, given := errors.AsType[commands.ExitStatus](err); {
+	case given:
+		return int(status)
+	case is[*commands.UnknownCommandError](err):
+		return exitUnknownCommand
+	case is[*client.ConnectError](err), is[settingsError](err), errors.Is(err, wire.ErrAuthFailed):
+		return exitNoSession
+	default:
+		return exitFailed
+	}
+}
+
+// promptOwnsInterrupt is set at the prompt, where Ctrl-C stops a command and not the shell.
+var promptOwnsInterrupt atomic.Bool
+
+// watchSignals returns a context that a signal cancels, so that every way out closes the session.
+func watchSignals() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 8)
+	// With SIGPIPE caught, a closed pipe is an error from the write and not the end of the process.
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE} {
+		if s != syscall.SIGHUP || !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	go func() {
+		for s := range signals {
+			if s != syscall.SIGPIPE && !(s == os.Interrupt && promptOwnsInterrupt.Load()) {
+				cancel(commands.Interrupt{Signal: s})
+			}
+		}
+	}()
+	return ctx
+}

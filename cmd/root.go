@@ -1,0 +1,86 @@
+// Package cmd is gozk's command line: the cobra tree, its flags, signals and exit statuses.
+package cmd
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gozk/gozk/commands"
+	"github.com/gozk/gozk/internal/output"
+	"github.com/gozk/gozk/internal/version"
+)
+
+// Main runs gozk on the process's arguments and returns its exit status.
+func Main() int {
+	ctx := watchSignals()
+	root := NewRoot()
+	args, err := translateLauncher(root.Flags(), os.Args[1:])
+	if err == nil {
+		root.SetArgs(args)
+		err = root.ExecuteContext(ctx)
+	}
+	return finish(err)
+}
+
+// NewRoot returns the whole cobra tree.
+func NewRoot() *cobra.Command {
+	var flags clientFlags
+	root := &cobra.Command{
+		Use:   "gozk [flags] [COMMAND [ARG...]]",
+		Short: "A ZooKeeper shell, script runner and server",
+		Long: `gozk replaces ZooKeeper's zkCli, and has a ZooKeeper-compatible server built in.
+
+On its own it opens the shell; followed by a ZooKeeper command it runs that. It takes
+zkCli's -server, -timeout, -r, -client-configuration and -waitforconnection too.
+"gozk help commands" lists the ZooKeeper commands, and "gozk help get" explains one.`,
+		Example: `  gozk shell --standalone
+  gozk --server zk1:2181,zk2:2181
+  gozk exec get /app/config
+  gozk server --standalone`,
+		Version:       version.String(),
+		Args:          cobra.ArbitraryArgs,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return runShell(cmd.Context(), &flags)
+			}
+			return new(execFlags).run(cmd.Context(), &flags, args)
+		},
+	}
+	flags.bind(root.Flags())
+	root.Flags().Bool("version", false, "print gozk's version")
+	root.SetVersionTemplate("gozk {{.Version}}\n")
+	root.SetFlagErrorFunc(flagError)
+	root.SetHelpCommand(newHelpCommand())
+	root.AddCommand(newShellCommand(), newExecCommand())
+	return root
+}
+
+// newHelpCommand explains ZooKeeper's commands as well as gozk's own.
+func newHelpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "help [commands | COMMAND]",
+		Short: "Explain gozk, list the ZooKeeper commands, or explain one",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if own, rest, _ := cmd.Root().Find(args); len(rest) == 0 {
+				own.InitDefaultHelpFlag()
+				return own.Help()
+			}
+			words := []string{"help", args[0]}
+			if args[0] == "commands" {
+				words = words[:1]
+			}
+			return commands.NewSession(commands.Settings{Printer: newPrinter()}).Run(cmd.Context(), words)
+		},
+	}
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\n`%s --help` lists the flags.", err, cmd.CommandPath())
+}
+
+func newPrinter() *output.Printer { return output.NewPrinter(output.Stdout(), output.Stderr()) }

@@ -1,0 +1,42 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/gozk/gozk/commands"
+	"github.com/gozk/gozk/shell"
+)
+
+func newShellCommand() *cobra.Command {
+	var flags clientFlags
+	cmd := &cobra.Command{
+		Use:   "shell [flags]",
+		Short: "Open the interactive shell",
+		Long: `Open the interactive shell.
+
+If standard input is not a terminal, run its lines instead: go on after a failure, as
+zkCli does, and exit 1 if any line failed.`,
+		Example: `  gozk shell --standalone
+  gozk shell --server zk1:2181,zk2:2181/app --no-write
+  gozk shell < commands.zk`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runShell(cmd.Context(), &flags) },
+	}
+	flags.bind(cmd.Flags())
+	return cmd
+}
+
+func runShell(ctx context.Context, flags *clientFlags) error {
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return flags.withSession(ctx, false, shell.Script{Lines: os.Stdin, KeepGoing: true}.Run)
+	}
+	return flags.with(func(settings commands.Settings) error {
+		promptOwnsInterrupt.Store(true)
+		return errors.New("no prompt")
+	})
+}

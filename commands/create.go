@@ -1,0 +1,150 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gozk/gozk/internal/output"
+	"github.com/gozk/gozk/internal/wire"
+)
+
+func createCommand() *Command {
+	return &Command{
+		Name:    "create",
+		Summary: "Create a node",
+		Details: "Without DATA the node has none, which is not the same as empty. Without an ACL anyone may do anything to it. " +
+			"The path that was made is printed on standard error, as zkCli does, or with --json on standard output.\n\n" +
+			"The parents that -p makes are persistent and have no data. They get the same ACL.",
+		Args: []Arg{
+			{Name: "PATH", Kind: RawPathArg},
+			{Name: "DATA", Kind: DataArg, Optional: true},
+			{Name: "ACL", Kind: ACLArg, Optional: true},
+		},
+		Effect: Write,
+		Queued: true,
+		Examples: []Example{
+			{Line: `create /app/motd "hello there"`, About: "a node with a value"},
+			{Line: "create -e /app/master m1:8080", About: "one that goes when this session ends"},
+			{Line: "create -s /app/job- resize", About: "one with a counter appended to its name"},
+			{Line: "create -p /app/a/b/c", About: "with any missing parents"},
+			{Line: "create /app/fixed 42 world:anyone:r", About: "one that nobody can change"},
+		},
+		Bind: bindCreate,
+	}
+}
+
+type createFlags struct {
+	sequential, ephemeral, container, parents *bool
+	ttl                                       *decimal[int64]
+	data                                      dataSource
+}
+
+func bindCreate(flags *pflag.FlagSet) Action {
+	return createFlags{
+		sequential: flags.BoolP("sequential", "s", false, "append a ten-digit counter to the name"),
+		ephemeral:  flags.BoolP("ephemeral", "e", false, "remove the node when this session ends"),
+		container:  flags.BoolP("container", "c", false, "remove the node once its last child has gone"),
+		ttl:        decimalFlag[int64](flags, "ttl", "t", 0, "remove the node when childless and unchanged for `MS` milliseconds"),
+		parents:    flags.BoolP("parents", "p", false, "make any missing parents"),
+		data:       dataFlag(flags),
+	}.create
+}
+
+func (f createFlags) create(ctx context.Context, c *Call) error {
+	r, err := f.request(ctx, c)
+	if err != nil {
+		return err
+	}
+	created := func(response wire.Response, err error) error {
+		if errors.Is(err, wire.ErrInvalidACL) {
+			return fmt.Errorf("KeeperErrorCode = InvalidACL for %s\n%w", r.Path, withACLHint(err))
+		} else if err != nil {
+			return err
+		}
+		c.noteEphemeral(response.Path, r.Mode.IsEphemeral())
+		if c.JSON {
+			return c.Emit(pathValue{response.Path})
+		}
+		c.Printer.Note(output.Plain, "Created "+response.Path)
+		return nil
+	}
+	if *f.parents {
+		if err := c.createParents(ctx, r); err != nil {
+			return created(wire.Response{}, err)
+		}
+	}
+	return c.Send(r, created)
+}
+
+func (c *Call) createParents(ctx context.Context, r wire.Request) error {
+	zk, err := c.Client(ctx)
+	if err != nil {
+		return err
+	}
+	return zk.CreateParents(ctx, r.Path, r.ACL)
+}
+
+func (f createFlags) request(ctx context.Context, c *Call) (r wire.Request, err error) {
+	if r.Mode, err = f.mode(); err != nil {
+		return r, err
+	}
+	r.Op, r.TTL, r.ACL = r.Mode.Op(), f.ttl.value, wire.OpenACL()
+	if r.Path, err = f.path(c); err != nil {
+		return r, err
+	}
+	var rest []string
+	if r.Data, rest, err = f.data.take(ctx, c, c.Args[1:]); err != nil {
+		return r, err
+	}
+	switch {
+	case len(rest) > 0 && f.data.fromFile() && (len(rest) > 1 || !strings.Contains(rest[0], ":")):
+		return r, c.command.usageError("Give either DATA or --file, not both")
+	case len(rest) == 0:
+		return r, nil
+	}
+	if r.ACL, err = parseACL(r.Path, rest[0]); err != nil {
+		return r, fmt.Errorf("KeeperErrorCode = InvalidACL for %s\n%w\n%s", r.Path, err, c.command.quotingHint(c.Args))
+	}
+	return r, nil
+}
+
+// path resolves the new node's path. A sequential one is judged with its counter attached,
+// so it may end in a slash.
+func (f createFlags) path(c *Call) (string, error) {
+	if !*f.sequential || c.Args[0] == "" {
+		return c.Resolve(c.Args[0])
+	}
+	path, err := c.Resolve(c.Args[0] + "1")
+	return strings.TrimSuffix(path, "1"), err
+}
+
+func (f createFlags) mode() (wire.CreateMode, error) {
+	switch hasTTL := f.ttl.given; {
+	case *f.container && (*f.sequential || *f.ephemeral):
+		return 0, errors.New("-c cannot be combined with -s or -e. Containers cannot be ephemeral or sequential.")
+	case hasTTL && *f.ephemeral:
+		return 0, errors.New("TTLs cannot be used with Ephemeral znodes")
+	case hasTTL && *f.container:
+		return 0, errors.New("TTLs cannot be used with Container znodes")
+	case hasTTL && (f.ttl.value <= 0 || f.ttl.value > wire.MaxTTL):
+		return 0, fmt.Errorf("ttl must be positive and cannot be larger than: %d", int64(wire.MaxTTL))
+	case *f.container:
+		return wire.Container, nil
+	case hasTTL && *f.sequential:
+		return wire.PersistentSequentialTTL, nil
+	case hasTTL:
+		return wire.PersistentTTL, nil
+	case *f.ephemeral && *f.sequential:
+		return wire.EphemeralSequential, nil
+	case *f.ephemeral:
+		return wire.Ephemeral, nil
+	case *f.sequential:
+		return wire.PersistentSequential, nil
+	default:
+		return wire.Persistent, nil
+	}
+}

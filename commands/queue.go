@@ -1,0 +1,97 @@
+package commands
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/wire"
+)
+
+const (
+	// maxQueued also bounds how many writes a lost connection can leave in doubt.
+	maxQueued = 256
+	// maxQueuedData keeps out of a pipeline any value so large that the server might hang up.
+	maxQueuedData = 16 << 10
+)
+
+// A queue holds the requests of a script's commands that are started but not sent. A server
+// answers one session's requests in order, so sending them together changes only the time.
+type queue struct {
+	requests []wire.Request
+	finish   []func(wire.Response, error) error
+	stopped  error // what ended the script
+}
+
+// QueueLine is RunLine for a script. The line may finish later, at the latest in Settle, and
+// lines finish in order. Each gives its outcome to done; if that returns an error, no further
+// line finishes and QueueLine or Settle returns the error.
+//
+// If the script stops at a failure, pass careful, and no write is sent until all lines before
+// it have succeeded.
+func (s *Session) QueueLine(ctx context.Context, line string, careful bool, done func(error) error) error {
+	step := s.startLine(ctx, line)
+	r := step.request
+	alone := step.err != nil || r == nil || step.alone || s.watching || len(r.Path)+len(r.Data) > maxQueuedData
+	if alone || careful && !isRead(r.Op) || len(s.queue.requests) == maxQueued {
+		if err := s.Settle(ctx); err != nil {
+			return err
+		}
+	}
+	if alone {
+		return done(s.complete(ctx, step))
+	}
+	s.queue.requests = append(s.queue.requests, r.Request)
+	s.queue.finish = append(s.queue.finish, func(response wire.Response, err error) error {
+		if _, unsent := errors.AsType[*StopError](err); !unsent {
+			err = r.then(response, err)
+		}
+		return done(s.explain(ctx, err))
+	})
+	return nil
+}
+
+// Settle finishes the lines that QueueLine has started.
+func (s *Session) Settle(ctx context.Context) error {
+	requests, finish := s.queue.requests, s.queue.finish
+	s.queue.requests, s.queue.finish = nil, nil
+	if len(requests) == 0 {
+		return s.queue.stopped
+	}
+	answer := s.pipeline(ctx, requests)
+	for i := 0; i < len(requests) && s.queue.stopped == nil; i++ {
+		s.queue.stopped = finish[i](answer(i))
+	}
+	return s.queue.stopped
+}
+
+// pipeline sends requests together and returns a way to get the outcome of each, in order.
+func (s *Session) pipeline(ctx context.Context, requests []wire.Request) func(int) (wire.Response, error) {
+	zk, err := s.liveClient(ctx)
+	if err != nil {
+		return func(int) (wire.Response, error) { return wire.Response{}, err }
+	}
+	if len(requests) == 1 {
+		return func(int) (wire.Response, error) { return zk.Do(ctx, requests[0]) }
+	}
+	responses, err := zk.Pipeline(ctx, requests)
+	return func(i int) (wire.Response, error) {
+		switch {
+		case i < len(responses):
+			return responses[i], client.ResponseError(&requests[i], &responses[i])
+		case isRead(requests[i].Op):
+			return zk.Do(ctx, requests[i])
+		default:
+			return wire.Response{}, err
+		}
+	}
+}
+
+func isRead(op wire.Op) bool {
+	switch op {
+	case wire.OpExists, wire.OpGetData, wire.OpGetChildren, wire.OpGetChildren2, wire.OpGetACL:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,103 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/gozk/gozk/commands"
+)
+
+// A Script is lines to run without a prompt.
+type Script struct {
+	Name  string // what a failure calls the script; if empty, no line is named
+	Lines io.Reader
+	// KeepGoing goes on after a failure, as zkCli does. A lost session stops the script even so.
+	KeepGoing bool
+}
+
+// Run runs the script on session and returns what stopped it, or ErrFailed if it went on past a failure.
+func (s Script) Run(ctx context.Context, session *commands.Session) error {
+	ctx, stopReading := context.WithCancel(ctx)
+	defer stopReading()
+	r := scriptRun{Script: s, session: session}
+	err := r.run(ctx, readLines(ctx, s.Lines))
+	switch {
+	case err != nil && !errors.Is(err, commands.ErrQuit):
+		return err
+	case r.failed:
+		return commands.ErrFailed
+	default:
+		return nil
+	}
+}
+
+type scriptRun struct {
+	Script
+	session *commands.Session
+	number  int // of the last line read
+	failed  bool
+}
+
+func (r *scriptRun) run(ctx context.Context, batches <-chan lineBatch) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case batch := <-batches:
+			if err := r.runLines(ctx, batch.lines); err != nil {
+				return err
+			}
+			if batch.err == io.EOF {
+				return nil
+			} else if batch.err != nil {
+				return fmt.Errorf("cannot read line %d: %w", r.number+1, batch.err)
+			}
+		}
+	}
+}
+
+// runLines finishes all its lines before it returns, as whoever writes the script may be
+// waiting for their output.
+func (r *scriptRun) runLines(ctx context.Context, lines []string) error {
+	for _, line := range lines {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		r.number++
+		number := r.number
+		done := func(err error) error { return r.judge(ctx, number, err) }
+		if err := r.session.QueueLine(ctx, line, !r.KeepGoing, done); err != nil {
+			return err
+		}
+	}
+	if err := r.session.Settle(ctx); err != nil {
+		return err
+	}
+	return r.session.Printer.Flush()
+}
+
+// judge returns what stops the script, if the outcome of a line does.
+func (r *scriptRun) judge(ctx context.Context, number int, err error) error {
+	if err == nil || errors.Is(err, commands.ErrQuit) || ctx.Err() != nil {
+		return err
+	}
+	if flushErr := r.session.Printer.Flush(); flushErr != nil {
+		return flushErr
+	}
+	if _, fatal := errors.AsType[*commands.StopError](err); r.KeepGoing && !fatal {
+		r.session.Report(err)
+		r.failed = true
+		return nil
+	}
+	if r.Name == "" {
+		return err
+	}
+	stopped := fmt.Sprintf("Stopped at line %d of %s.", number, r.Name)
+	if _, silent := errors.AsType[commands.ExitStatus](err); silent {
+		r.session.Report(errors.New(stopped))
+		return err
+	}
+	return fmt.Errorf("%w\n%s", err, stopped)
+}

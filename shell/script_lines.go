@@ -1,0 +1,67 @@
+package shell
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/gozk/gozk/internal/config"
+)
+
+// maxScriptLine leaves room for the largest value of a tuned server, written with escapes.
+const maxScriptLine = 64 << 20
+
+// A lineBatch is the lines that arrived together, and what ended the input after them.
+type lineBatch struct {
+	lines []string
+	err   error
+}
+
+// readLines reads on a goroutine, so that a script that waits for input can be interrupted.
+func readLines(ctx context.Context, input io.Reader) <-chan lineBatch {
+	batches := make(chan lineBatch)
+	go func() {
+		reader := bufio.NewReaderSize(config.TextReader(input), 64<<10)
+		for {
+			batch := readBatch(reader)
+			select {
+			case batches <- batch:
+			case <-ctx.Done():
+				return
+			}
+			if batch.err != nil {
+				return
+			}
+		}
+	}()
+	return batches
+}
+
+func readBatch(reader *bufio.Reader) lineBatch {
+	var batch lineBatch
+	for {
+		line, err := readLine(reader)
+		if err == nil || err == io.EOF && line != "" {
+			batch.lines = append(batch.lines, line)
+		}
+		waiting, _ := reader.Peek(reader.Buffered())
+		if batch.err = err; err != nil || bytes.IndexByte(waiting, '\n') < 0 {
+			return batch
+		}
+	}
+}
+
+func readLine(reader *bufio.Reader) (string, error) {
+	var line strings.Builder
+	for line.Len() <= maxScriptLine {
+		part, err := reader.ReadSlice('\n')
+		line.Write(part)
+		if err != bufio.ErrBufferFull {
+			return strings.TrimRight(line.String(), "\r\n"), err
+		}
+	}
+	return "", fmt.Errorf("it is longer than %d MiB", maxScriptLine>>20)
+}
