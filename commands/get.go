@@ -3,12 +3,15 @@ package commands
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/gozk/gozk/internal/decode"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -61,6 +64,8 @@ func getCommand() *Command {
 			{Line: "get /app/config", About: "the value"},
 			{Line: "get -s -w /app/config", About: "with its stat, and tell me when it changes"},
 			{Line: "get --raw /app/config", About: "the exact bytes, with no newline added"},
+			{Line: "get --decode /app/config", About: "unpacked if it is compressed, and indented if it is JSON"},
+			{Line: "get --jq .port /app/config", About: "one field of a JSON value"},
 		},
 		Bind: bindGet,
 	}
@@ -72,7 +77,15 @@ func bindGet(flags *pflag.FlagSet) Action {
 	inBase64 := flags.BoolP("base64", "b", false, "print the data in base64")
 	inHex := flags.BoolP("hex", "x", false, "print the data as a hex dump")
 	raw := flags.Bool("raw", false, "print the exact bytes and nothing else")
+	decoded := decodeFlag(flags)
+	expression := flags.String("jq", "", "print what the jq expression `EXPR` makes of the JSON in the data")
 	return func(ctx context.Context, c *Call) error {
+		if flags.Changed("jq") {
+			if *raw || *withStat || *inBase64 || *inHex {
+				return errors.New("--jq prints only its results, so it cannot go with -s, -b, -x or --raw")
+			}
+			return c.query(ctx, *expression, *watch)
+		}
 		node := nodeValue{Path: c.Args[0], withStat: *withStat}
 		switch {
 		case *raw && (*withStat || *inBase64 || *inHex || c.JSON):
@@ -84,11 +97,48 @@ func bindGet(flags *pflag.FlagSet) Action {
 		case *inBase64:
 			node.format = asBase64
 		}
-		return c.read(ctx, wire.OpGetData, *watch, onSuccess(func(r wire.Response) error {
+		return c.read(ctx, wire.OpGetData, *watch, onSuccess(func(r wire.Response) (err error) {
+			if *decoded {
+				if r.Data, err = decode.Value(r.Data); err != nil {
+					return fmt.Errorf("Cannot decode %s: %w", node.Path, err)
+				}
+			}
 			node.Data, node.Stat = output.DataOf(r.Data), output.StatOf(r.Stat)
 			return c.Emit(node)
 		}))
 	}
+}
+
+// queryResult is one result of a jq expression. As text, a string has no quotes.
+type queryResult struct {
+	json.RawMessage
+}
+
+func (r queryResult) Text(w *output.Writer) {
+	var text string
+	if r.RawMessage[0] == '"' && json.Unmarshal(r.RawMessage, &text) == nil {
+		w.Println(text)
+	} else {
+		w.Data(r.RawMessage)
+	}
+}
+
+func (c *Call) query(ctx context.Context, expression string, watch bool) error {
+	query, err := decode.ParseQuery(expression)
+	if err != nil {
+		return fmt.Errorf("Bad --jq expression: %w", err)
+	}
+	return c.read(ctx, wire.OpGetData, watch, onSuccess(func(r wire.Response) error {
+		err := query.Run(ctx, r.Data, func(result json.RawMessage) error { return c.Emit(queryResult{result}) })
+		if err != nil {
+			return fmt.Errorf("--jq failed on %s: %w", c.Args[0], err)
+		}
+		return nil
+	}))
+}
+
+func decodeFlag(flags *pflag.FlagSet) *bool {
+	return flags.Bool("decode", false, "unpack gzip, zlib and zstd, and indent JSON")
 }
 
 func statFlag(flags *pflag.FlagSet) *bool {
