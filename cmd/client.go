@@ -8,11 +8,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gozk/gozk/commands"
+	"github.com/gozk/gozk/internal/config"
 )
 
 // clientFlags are what shell, exec and the launcher form share.
 type clientFlags struct {
 	connection connectionFlags
+	standalone standaloneFlags
 	json       bool
 }
 
@@ -20,16 +22,15 @@ func (f *clientFlags) bind(flags *pflag.FlagSet) {
 	flags.SetInterspersed(false) // what follows the command is the command's
 	flags.SortFlags = false
 	f.connection.bind(flags)
+	f.standalone.bind(flags)
 	flags.BoolVar(&f.json, "json", false, "print one JSON value a line")
 }
 
 // with gives use the settings for a session.
 func (f *clientFlags) with(use func(commands.Settings) error) error {
-	target, err := f.connection.resolve()
-	if err != nil {
-		return settingsError{err}
-	}
-	return use(commands.Settings{Target: target, Printer: newPrinter(), JSON: f.json})
+	return f.standalone.serveDuring(&f.connection, func(target config.Target) error {
+		return use(commands.Settings{Target: target, Printer: newPrinter(), JSON: f.json})
+	})
 }
 
 // withSession gives use a session without a prompt, and closes it afterwards.

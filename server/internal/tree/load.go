@@ -57,7 +57,7 @@ func (l *loader) session() {
 	d := l.nextRecord()
 	session := Session{ID: d.Int64()}
 	copy(session.Password[:], d.Buffer())
-	session.TimeoutMillis, session.Epoch, session.Sequence = d.Int32(), d.Int64(), d.Int64()
+	session.TimeoutMillis, session.Epoch = d.Int32(), d.Int64()
 	l.tree.PutSession(session)
 }
 

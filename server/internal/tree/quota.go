@@ -1,47 +1,10 @@
 package tree
 
 import (
-	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/gozk/gozk/internal/wire"
 )
-
-// Clients set a quota on /a by creating these two nodes under /zookeeper/quota/a.
-// The server keeps the second up to date, with no new version and no event.
-const (
-	limitsNode = "zookeeper_limits"
-	statsNode  = "zookeeper_stats"
-)
-
-// A quota is the content of either node. A missing figure is -1.
-type quota struct {
-	count, bytes         int64
-	hardCount, hardBytes int64
-}
-
-func parseQuota(n *Node) quota {
-	q := quota{-1, -1, -1, -1}
-	for field := range strings.FieldsFuncSeq(string(n.Data()), func(r rune) bool { return r == ',' || r == ';' }) {
-		key, text, _ := strings.Cut(strings.TrimSuffix(field, "="), "=")
-		value, err := strconv.ParseInt(text, 10, 64)
-		if err != nil {
-			continue
-		}
-		switch key {
-		case "count":
-			q.count = value
-		case "bytes":
-			q.bytes = value
-		case "countHardLimit":
-			q.hardCount = value
-		case "byteHardLimit":
-			q.hardBytes = value
-		}
-	}
-	return q
-}
 
 // quotaFor returns the longest prefix of path that has a quota, and the node that holds the
 // quota's two nodes. That is nil if there is none.
@@ -52,11 +15,11 @@ func (t *Tree) quotaFor(path string) (prefix string, holder *Node) {
 			break
 		}
 		end += 1 + len(name)
-		if n.child(limitsNode) != nil {
+		if n.child(wire.QuotaLimitsNode) != nil {
 			prefix, holder = path[:end], n
 		}
 	}
-	if holder.child(statsNode) == nil {
+	if holder.child(wire.QuotaStatsNode) == nil {
 		return "", nil
 	}
 	return prefix, holder
@@ -69,7 +32,8 @@ func (t *Tree) withinQuota(path string, nodes, bytes int) bool {
 	if holder == nil {
 		return true
 	}
-	limits, used := parseQuota(holder.child(limitsNode)), parseQuota(holder.child(statsNode))
+	limits := wire.ParseQuota(holder.child(wire.QuotaLimitsNode).Data())
+	used := wire.ParseQuota(holder.child(wire.QuotaStatsNode).Data())
 	fits := func(growth int, used, soft, hard int64) bool {
 		limit := soft
 		if hard >= 0 {
@@ -81,7 +45,7 @@ func (t *Tree) withinQuota(path string, nodes, bytes int) bool {
 		t.txn.overQuota = prefix
 		return hard < 0 || !t.txn.caller.EnforceQuota
 	}
-	return fits(nodes, used.count, limits.count, limits.hardCount) && fits(bytes, used.bytes, limits.bytes, limits.hardBytes)
+	return fits(nodes, used.Count, limits.Count, limits.HardCount) && fits(bytes, used.Bytes, limits.Bytes, limits.HardBytes)
 }
 
 // charge adds to the usage of the quota over path.
@@ -90,23 +54,20 @@ func (t *Tree) charge(path string, nodes, bytes int) {
 	if holder == nil {
 		return
 	}
-	stats := t.own(wire.QuotaPath + prefix + "/" + statsNode)
-	used := parseQuota(stats)
-	t.setUsage(stats, used.count+int64(nodes), used.bytes+int64(bytes))
+	stats := t.own(wire.QuotaPath + prefix + "/" + wire.QuotaStatsNode)
+	used := wire.ParseQuota(stats.Data())
+	used.Count, used.Bytes = used.Count+int64(nodes), used.Bytes+int64(bytes)
+	t.replaceData(stats, used.Stats())
 }
 
 // startQuota fills in a new node if it is the one that holds a quota's usage.
 func (t *Tree) startQuota(parentPath string, n *Node) {
-	if n.name() != statsNode || !wire.Within(parentPath, wire.QuotaPath) {
+	if n.name() != wire.QuotaStatsNode || !wire.Within(parentPath, wire.QuotaPath) {
 		return
 	}
-	var nodes, bytes int64
+	var used wire.Quota
 	if limited := t.Find(strings.TrimPrefix(parentPath, wire.QuotaPath)); limited != nil {
-		nodes, bytes = limited.Usage()
+		used.Count, used.Bytes = limited.Usage()
 	}
-	t.setUsage(n, nodes, bytes)
-}
-
-func (t *Tree) setUsage(stats *Node, nodes, bytes int64) {
-	t.replaceData(stats, fmt.Appendf(nil, "count=%d,bytes=%d", nodes, bytes))
+	t.replaceData(n, used.Stats())
 }

@@ -15,9 +15,9 @@ type Session struct {
 	ID            int64
 	Password      [wire.PasswordLength]byte
 	TimeoutMillis int32
-	// Epoch names the one connection that may write, and Sequence counts its writes so far.
-	// Together they keep a client's writes in order when proposals are lost or late.
-	Epoch, Sequence int64
+	// Epoch counts the times that the session was resumed. It fences off the writes of an
+	// earlier connection, which could otherwise land after those of a later one.
+	Epoch int64
 
 	ephemerals map[string]struct{}
 }
@@ -41,15 +41,14 @@ func (t *Tree) OpenSession(session Session, now int64) bool {
 	return true
 }
 
-// ResumeSession hands a session to the connection claim.Epoch, if the password is right.
+// ResumeSession starts a session's next epoch with a new timeout, if the password is right.
 func (t *Tree) ResumeSession(claim Session) bool {
 	session := t.sessions[claim.ID]
 	if session == nil || subtle.ConstantTimeCompare(session.Password[:], claim.Password[:]) == 0 {
 		return false
 	}
-	if session.Epoch != claim.Epoch {
-		session.Epoch, session.Sequence, session.TimeoutMillis = claim.Epoch, 0, claim.TimeoutMillis
-	}
+	session.Epoch++
+	session.TimeoutMillis = claim.TimeoutMillis
 	return true
 }
 

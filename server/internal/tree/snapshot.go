@@ -9,7 +9,7 @@ import (
 // An encoded snapshot is a series of frames, each of whole records in wire's encoding:
 //
 //	header   version, zxid, time, number of sessions
-//	session  id, password, timeout, epoch, sequence
+//	session  id, password, timeout, epoch
 //	node     name, data, ACL number, czxid, mzxid, ctime, mtime, version, whether extra follows
 //	extra    owner, pzxid, aversion, children ever created, number of children
 //
@@ -45,7 +45,7 @@ func (s *Snapshot) Encode(w io.Writer) error {
 	e.frame = wire.AppendInt32(b, int32(len(s.sessions)))
 	for _, session := range s.sessions {
 		b := wire.AppendBuffer(wire.AppendInt64(e.nextRecord(), session.ID), session.Password[:])
-		e.frame = wire.AppendInt64(wire.AppendInt64(wire.AppendInt32(b, session.TimeoutMillis), session.Epoch), session.Sequence)
+		e.frame = wire.AppendInt64(wire.AppendInt32(b, session.TimeoutMillis), session.Epoch)
 	}
 	e.subtree(s.root)
 	e.flush()

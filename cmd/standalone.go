@@ -1,0 +1,108 @@
+package cmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/output"
+	"github.com/gozk/gozk/server"
+)
+
+const defaultListen = "127.0.0.1:2181"
+
+// standaloneFlags are those of a single server, whichever command runs it.
+type standaloneFlags struct {
+	enabled  bool
+	listen   string
+	dataDir  string
+	inMemory bool
+}
+
+func (f *standaloneFlags) bind(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.enabled, "standalone", false, "run a single server in this process")
+	flags.StringVar(&f.listen, "listen", "", "serve clients at `HOST:PORT`; port 0 picks a free one (default "+defaultListen+")")
+	flags.StringVar(&f.dataDir, "data-dir", "", "keep the server's data in `DIR` (default gozk/standalone in your data directory)")
+	flags.BoolVar(&f.inMemory, "in-memory", false, "keep the server's data only until it stops")
+}
+
+// serveDuring gives use the target that the flags name. With --standalone that is a server
+// which runs in this process until use returns.
+func (f *standaloneFlags) serveDuring(connection *connectionFlags, use func(config.Target) error) (err error) {
+	resolve := connection.resolve
+	switch {
+	case f.enabled && (connection.given["server"] != nil || connection.given["profile"] != nil):
+		return errors.New("--standalone runs a server of its own, so it cannot go with --server or --profile")
+	case f.enabled:
+		s, startErr := f.start(server.Config{Logger: newLogger(output.Stderr(), slog.LevelWarn)})
+		if startErr != nil {
+			return settingsError{startErr}
+		}
+		defer func() { err = cmp.Or(s.Close(), err) }()
+		resolve = func() (config.Target, error) { return ownTarget(connection, s.Addr()) }
+	case *f != standaloneFlags{}:
+		return errors.New("--listen, --data-dir and --in-memory need --standalone")
+	}
+	target, err := resolve()
+	if err != nil {
+		return settingsError{err}
+	}
+	return use(target)
+}
+
+// ownTarget passes over the variables that describe some other server and how to log in to it.
+func ownTarget(connection *connectionFlags, addr string) (config.Target, error) {
+	flags := map[string][]string{"server": {addr}}
+	maps.Copy(flags, connection.given)
+	return config.Resolve(config.Sources{Flags: flags, Ask: config.AskAtTerminal, Getenv: func(name string) string {
+		if name == "GOZK_NO_WRITE" || strings.HasSuffix(name, "_TIMEOUT") {
+			return os.Getenv(name)
+		}
+		return ""
+	}})
+}
+
+// start starts a server in which the flags win over c.
+func (f *standaloneFlags) start(c server.Config) (_ *server.Server, err error) {
+	c.Addr = cmp.Or(f.listen, c.Addr)
+	if c.Addr == "" && c.TLSAddr == "" {
+		c.Addr = defaultListen
+	}
+	switch c.DataDir = cmp.Or(f.dataDir, c.DataDir); {
+	case f.inMemory && f.dataDir != "":
+		err = errors.New("give --data-dir or --in-memory, not both")
+	case f.inMemory:
+		c.DataDir = ""
+	case c.DataDir == "":
+		c.DataDir, err = defaultDataDir("standalone")
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := server.Start(c)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		err = fmt.Errorf("%w\nStop what is using that port, or choose another, as in --listen 127.0.0.1:0", err)
+	}
+	return s, err
+}
+
+func defaultDataDir(name string) (string, error) {
+	base := os.Getenv("XDG_DATA_HOME")
+	if !filepath.IsAbs(base) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("%w; give --data-dir or --in-memory", err)
+		}
+		base = filepath.Join(home, ".local", "share")
+	}
+	return filepath.Join(base, "gozk", name), nil
+}

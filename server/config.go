@@ -1,0 +1,100 @@
+package server
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// Config describes a server. The zero value is a silent one that keeps its data in memory
+// and listens on a free loopback port, as a test wants it.
+type Config struct {
+	// Addr is where clients connect without TLS. If only TLSAddr is set, they cannot.
+	Addr string
+	// TLSAddr is where clients connect with TLS. A verified client certificate gives its
+	// subject as an x509 identity.
+	TLSAddr string
+	TLS     *tls.Config
+	// MetricsAddr, if set, serves Prometheus metrics at /metrics.
+	MetricsAddr string
+	// DataDir holds the log and snapshots. If it is empty, nothing outlives the server.
+	DataDir string
+	Logger  *slog.Logger
+
+	// TickTime, by default 2 s, is the unit of session timeouts. Those are kept between
+	// MinSessionTimeout and MaxSessionTimeout, by default 2 and 20 ticks.
+	TickTime                             time.Duration
+	MinSessionTimeout, MaxSessionTimeout time.Duration
+	// SweepInterval, by default 1 s, is how often empty containers and old TTL nodes go.
+	SweepInterval time.Duration
+	// EnforceQuota refuses writes past a hard quota, which are otherwise only logged.
+	EnforceQuota bool
+
+	MaxRequestBytes          int // by default 1 MiB less a byte, like jute.maxbuffer
+	MaxConnections           int // by default 20,000
+	MaxConnectionsPerAddress int // by default 10,000
+	MaxWatchesPerConnection  int // by default 1,000,000
+
+	// AdminWords lists the four-letter words to answer besides srvr; "*" is all. If it is
+	// nil, a loopback listener answers all, and any other only ruok, srvr, isro and mntr.
+	AdminWords []string
+	// SASLUsers maps the users of SASL DIGEST-MD5 to their passwords.
+	SASLUsers map[string]string
+	// SuperUsers pass every ACL. Each is scheme:id, such as sasl:admin or digest:admin:HASH.
+	SuperUsers []string
+	// RequiredSchemes, if set, serves only clients that have an identity in one of them.
+	RequiredSchemes []string
+}
+
+// Limits that no setting changes.
+const (
+	handshakeTimeout   = 10 * time.Second // also bounds an admin word, and a last reply
+	maxHandshakeBytes  = 1 << 10
+	maxRequestLimit    = 32 << 20
+	maxPendingRequests = 1024      // on one connection; past either, it is not read from
+	maxPendingBytes    = 2 << 20   //
+	sendThreshold      = 128 << 10 // of unsent bytes, past which a connection is not read from
+	maxEventBacklog    = 64 << 20  // of unsent events, past which it is closed
+	maxIdentityBytes   = 64 << 10  // of all identities of one connection
+	maxMultiReadBytes  = 64 << 20  // of one reply; further steps fail
+)
+
+func (c Config) withDefaults() Config {
+	if c.TLSAddr == "" {
+		c.Addr = cmp.Or(c.Addr, "127.0.0.1:0")
+	}
+	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	c.TickTime = cmp.Or(c.TickTime, 2*time.Second)
+	c.MinSessionTimeout = cmp.Or(c.MinSessionTimeout, 2*c.TickTime)
+	c.MaxSessionTimeout = cmp.Or(c.MaxSessionTimeout, 20*c.TickTime)
+	c.SweepInterval = cmp.Or(c.SweepInterval, time.Second)
+	c.MaxRequestBytes = cmp.Or(c.MaxRequestBytes, wire.MaxRequest)
+	c.MaxConnections = cmp.Or(c.MaxConnections, 20_000)
+	c.MaxConnectionsPerAddress = cmp.Or(c.MaxConnectionsPerAddress, 10_000)
+	c.MaxWatchesPerConnection = cmp.Or(c.MaxWatchesPerConnection, 1_000_000)
+	return c
+}
+
+func (c Config) validate() error {
+	switch {
+	case min(c.TickTime, c.MinSessionTimeout, c.SweepInterval) < time.Millisecond:
+		return errors.New("the tick, the session timeouts and the sweep interval must be at least 1 ms")
+	case c.MinSessionTimeout > c.MaxSessionTimeout:
+		return fmt.Errorf("the least session timeout, %v, is above the greatest, %v", c.MinSessionTimeout, c.MaxSessionTimeout)
+	case c.MaxSessionTimeout.Milliseconds() > math.MaxInt32:
+		return fmt.Errorf("a session timeout of %v is more than the protocol can express", c.MaxSessionTimeout)
+	case min(c.MaxRequestBytes, c.MaxConnections, c.MaxConnectionsPerAddress, c.MaxWatchesPerConnection) < 0:
+		return errors.New("a limit cannot be negative")
+	case c.MaxRequestBytes > maxRequestLimit:
+		return fmt.Errorf("requests can be at most %d bytes, not %d", maxRequestLimit, c.MaxRequestBytes)
+	case (c.TLSAddr == "") != (c.TLS == nil):
+		return errors.New("TLS needs both an address and a certificate")
+	}
+	return c.validateAuth()
+}

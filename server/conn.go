@@ -1,0 +1,206 @@
+package server
+
+import (
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/gozk/gozk/internal/wire"
+	"github.com/gozk/gozk/server/internal/stream"
+	"github.com/gozk/gozk/server/internal/tree"
+)
+
+// A conn is one client's connection.
+type conn struct {
+	server      *Server
+	listener    *listener
+	socket      net.Conn
+	transport   net.Conn // socket, or TLS over it
+	remote      netip.AddrPort
+	established time.Time
+
+	// These belong to the connection's own goroutine.
+	in       *stream.Reader
+	arrived  time.Time // when the requests in hand did
+	answered int       // how many of them were answered at once
+	login    login
+
+	mu         sync.Mutex
+	changed    sync.Cond    // pending or out shrank, or the connection closed
+	session    tree.Session // as of the handshake
+	identities []wire.Identity
+	pending    queue
+	out        *stream.Batch
+	sending    bool // a goroutine has taken on sending out
+	backlog    int  // bytes of events in out
+	closed     bool
+	heard      bool // since the leader was last told
+	recent     traffic
+	traffic    traffic
+	last       lastReply
+}
+
+// errFinished ends a connection in the ordinary way, after its last reply.
+var errFinished = errors.New("finished")
+
+func newConn(s *Server, l *listener, socket net.Conn) *conn {
+	remote := socket.RemoteAddr().(*net.TCPAddr).AddrPort()
+	c := &conn{
+		server: s, listener: l, socket: socket, transport: socket, established: time.Now(),
+		remote: netip.AddrPortFrom(remote.Addr().Unmap().WithZone(""), remote.Port()),
+	}
+	if l.tls != nil {
+		c.transport = tls.Server(socket, l.tls)
+	}
+	c.in = stream.NewReader(c.transport)
+	c.changed.L = &c.mu
+	return c
+}
+
+func (c *conn) serve() {
+	err := c.handshake()
+	for err == nil {
+		err = c.serveArrived()
+	}
+	if !isOrdinaryEnd(err) {
+		c.server.warn("closing a connection", "client", c.remote, "reason", err)
+	}
+	// What was accepted before the end is still answered.
+	_ = c.socket.SetDeadline(time.Now().Add(handshakeTimeout))
+	c.awaitPending()
+	c.flush(0)
+	c.server.conns.remove(c)
+	c.transport.Close()
+	c.close()
+	c.server.watches.Forget(c)
+}
+
+func isOrdinaryEnd(err error) bool {
+	if socketErr, ok := errors.AsType[*net.OpError](err); ok && socketErr.Op == "read" {
+		return !socketErr.Timeout()
+	}
+	return errors.Is(err, errFinished) || errors.Is(err, io.EOF) || errors.Is(err, net.ErrClosed)
+}
+
+// serveArrived handles the requests that are here in full, and then waits for more.
+func (c *conn) serveArrived() error {
+	c.arrived = time.Now()
+	for {
+		frame, err := c.in.Next(c.server.config.MaxRequestBytes)
+		if frame != nil {
+			err = c.handle(frame)
+		}
+		if err != nil {
+			return err
+		}
+		if frame == nil {
+			c.flush(sendThreshold)
+			return c.in.Fill()
+		}
+	}
+}
+
+// close ends the connection at once. Any goroutine may call it.
+func (c *conn) close() {
+	c.mu.Lock()
+	c.closed, c.out = true, nil
+	c.changed.Broadcast()
+	c.mu.Unlock()
+	c.socket.Close()
+}
+
+// awaitPending waits until all earlier requests are answered or the connection is closed.
+func (c *conn) awaitPending() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.pending.len() > 0 && !c.closed {
+		c.changed.Wait()
+	}
+}
+
+// flush sends what is queued from the connection's own goroutine. If another is sending
+// already, it waits only while more than tolerated bytes are left. A client that does not
+// read therefore stops being read from, and its session expires.
+func (c *conn) flush(tolerated int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.answered > 0 {
+		c.noteLatency(c.answered, c.arrived, time.Now())
+		c.answered = 0
+	}
+	for c.sending && !c.closed && c.out.Len() >= tolerated {
+		c.changed.Wait()
+	}
+	if c.claimSending() {
+		c.sendOnce()
+		if c.sending = c.out != nil; c.sending {
+			go c.send() // a stream of events must not keep this goroutine from reading
+		}
+	}
+}
+
+// claimSending reports whether the caller, who holds c.mu, must now send.
+func (c *conn) claimSending() bool {
+	if c.sending || c.out == nil {
+		return false
+	}
+	c.sending = true
+	return true
+}
+
+// send writes until nothing is queued.
+func (c *conn) send() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.sendOnce(); c.out != nil; {
+		c.sendOnce()
+	}
+	c.sending = false
+	c.changed.Broadcast()
+}
+
+// sendOnce lets go of c.mu while it writes what is queued.
+func (c *conn) sendOnce() {
+	batch := c.out
+	if batch == nil {
+		return
+	}
+	c.out, c.backlog = nil, 0
+	c.changed.Broadcast()
+	c.mu.Unlock()
+	if batch.Send(c.transport) != nil {
+		c.close()
+	}
+	c.mu.Lock()
+}
+
+// batch returns where the next frame goes. The caller holds c.mu.
+func (c *conn) batch() *stream.Batch {
+	if c.out == nil {
+		c.out = stream.NewBatch()
+	}
+	c.recent.sent++
+	return c.out
+}
+
+// reply queues a reply. The caller holds c.mu.
+func (c *conn) reply(header wire.ReplyHeader, response *wire.Response) {
+	c.batch().Reply(header, response)
+	c.last.op, c.last.zxid = response.Op, header.Zxid
+	if header.Xid >= 0 {
+		c.last.xid = header.Xid
+	}
+}
+
+// notify queues an event if the client may read the node. The caller holds c.mu.
+func (c *conn) notify(event wire.Event, acl tree.ACL) {
+	if !c.closed && acl.Allows(c.identities, wire.PermRead) {
+		before := c.out.Len()
+		c.batch().Event(event)
+		c.backlog += c.out.Len() - before
+	}
+}

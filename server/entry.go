@@ -1,0 +1,79 @@
+package server
+
+import (
+	"time"
+
+	"github.com/gozk/gozk/internal/wire"
+	"github.com/gozk/gozk/server/internal/tree"
+)
+
+// An entry of the log is its kind, the time in milliseconds, and the fields below, in wire's
+// encoding. It holds all that its result depends on. The kind is also its version: to change
+// a layout or what it does, add a kind, since old logs are replayed by new code.
+type entryKind int32
+
+const (
+	entryOpen   entryKind = iota + 1 // session, password, timeout, the client's last zxid
+	entryResume                      // the same
+	entryWrite                       // session, epoch, whether quotas bind, identities, opcode, request
+	entryExpire                      // the term that decided it, then a list of session and epoch
+	entrySweep                       // a list of paths
+)
+
+func appendEntryHeader(b []byte, kind entryKind, now time.Time) []byte {
+	return wire.AppendInt64(wire.AppendInt32(b, kind), now.UnixMilli())
+}
+
+func appendAttach(b []byte, kind entryKind, now time.Time, claim tree.Session, lastZxid int64) []byte {
+	b = wire.AppendBuffer(wire.AppendInt64(appendEntryHeader(b, kind, now), claim.ID), claim.Password[:])
+	return wire.AppendInt64(wire.AppendInt32(b, claim.TimeoutMillis), lastZxid)
+}
+
+func decodeAttach(d *wire.Decoder) (claim tree.Session, lastZxid int64) {
+	claim.ID = d.Int64()
+	copy(claim.Password[:], d.Buffer())
+	claim.TimeoutMillis = d.Int32()
+	return claim, d.Int64()
+}
+
+type writeEntry struct {
+	session, epoch int64
+	enforceQuota   bool
+	identities     []byte // an encoded list
+	op             wire.Op
+	body           []byte
+}
+
+func appendWrite(b []byte, now time.Time, w *writeEntry) []byte {
+	b = wire.AppendInt64(wire.AppendInt64(appendEntryHeader(b, entryWrite, now), w.session), w.epoch)
+	b = wire.AppendBuffer(wire.AppendBool(b, w.enforceQuota), w.identities)
+	return append(wire.AppendInt32(b, w.op), w.body...)
+}
+
+func decodeWrite(d *wire.Decoder) writeEntry {
+	w := writeEntry{
+		session: d.Int64(), epoch: d.Int64(), enforceQuota: d.Bool(), identities: d.Buffer(), op: wire.Op(d.Int32()),
+	}
+	w.body = d.Rest()
+	return w
+}
+
+// A lease is one epoch of a session.
+type lease struct{ session, epoch int64 }
+
+func appendExpire(b []byte, now time.Time, term uint64, leases []lease) []byte {
+	b = wire.AppendInt64(appendEntryHeader(b, entryExpire, now), int64(term))
+	return wire.AppendList(b, leases, func(b []byte, l lease) []byte {
+		return wire.AppendInt64(wire.AppendInt64(b, l.session), l.epoch)
+	})
+}
+
+func decodeExpire(d *wire.Decoder) (term uint64, leases []lease) {
+	return uint64(d.Int64()), wire.List(d, func(d *wire.Decoder) lease { return lease{d.Int64(), d.Int64()} })
+}
+
+func appendSweep(b []byte, now time.Time, paths []string) []byte {
+	return wire.AppendList(appendEntryHeader(b, entrySweep, now), paths, wire.AppendString)
+}
+
+func decodeSweep(d *wire.Decoder) (paths []string) { return wire.List(d, (*wire.Decoder).Text) }

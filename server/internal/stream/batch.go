@@ -1,0 +1,95 @@
+package stream
+
+import (
+	"encoding/binary"
+	"io"
+	"net"
+	"sync"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// spliceSize is the size from which a node's data is sent from where it lies in the tree.
+const spliceSize = 4 << 10
+
+var batches = sync.Pool{New: func() any { return new(Batch) }}
+
+// A Batch is frames on their way to a client.
+type Batch struct {
+	bytes   []byte
+	splices []splice
+	spliced int
+}
+
+// A splice is data that belongs before bytes[at].
+type splice struct {
+	at   int
+	data []byte
+}
+
+// NewBatch returns an empty batch.
+func NewBatch() *Batch { return batches.Get().(*Batch) }
+
+// Len returns the number of bytes to send. A nil batch has none.
+func (b *Batch) Len() int {
+	if b == nil {
+		return 0
+	}
+	return len(b.bytes) + b.spliced
+}
+
+// Handshake adds the answer to a client's first frame.
+func (b *Batch) Handshake(response wire.ConnectResponse) {
+	frame, start := wire.BeginFrame(b.bytes)
+	b.bytes = wire.EndFrame(wire.AppendConnectResponse(frame, response), start)
+}
+
+// Event adds a watch event.
+func (b *Batch) Event(event wire.Event) {
+	frame, start := wire.BeginFrame(b.bytes)
+	frame = wire.AppendReplyHeader(frame, wire.ReplyHeader{Xid: wire.XidEvent, Zxid: -1})
+	b.bytes = wire.EndFrame(wire.AppendEvent(frame, event), start)
+}
+
+// Reply adds a reply. The data of a getData must not change until the batch is sent.
+func (b *Batch) Reply(header wire.ReplyHeader, response *wire.Response) {
+	frame, start := wire.BeginFrame(b.bytes)
+	frame = wire.AppendReplyHeader(frame, header)
+	spliced := 0
+	switch {
+	case header.Code != wire.OK:
+	case response.Op == wire.OpGetData && len(response.Data) >= spliceSize:
+		spliced = len(response.Data)
+		frame = wire.AppendInt32(frame, int32(spliced))
+		b.splices = append(b.splices, splice{at: len(frame), data: response.Data})
+		frame = wire.AppendStat(frame, response.Stat)
+	default:
+		frame = wire.AppendResponse(frame, response)
+	}
+	binary.BigEndian.PutUint32(frame[start:], uint32(len(frame)-start-lengthSize+spliced))
+	b.bytes, b.spliced = frame, b.spliced+spliced
+}
+
+// Send writes the batch, which must not be used again.
+func (b *Batch) Send(w io.Writer) error {
+	defer b.release()
+	if len(b.splices) == 0 {
+		_, err := w.Write(b.bytes)
+		return err
+	}
+	parts, from := make(net.Buffers, 0, 2*len(b.splices)+1), 0
+	for _, s := range b.splices {
+		parts, from = append(parts, b.bytes[from:s.at], s.data), s.at
+	}
+	parts = append(parts, b.bytes[from:])
+	_, err := parts.WriteTo(w)
+	return err
+}
+
+func (b *Batch) release() {
+	if cap(b.bytes) <= maxPooledSize {
+		clear(b.splices)
+		*b = Batch{bytes: b.bytes[:0], splices: b.splices[:0]}
+		batches.Put(b)
+	}
+}

@@ -1,0 +1,94 @@
+// Package stream moves frames over a client's socket, many to a system call. An idle
+// connection holds next to no memory: large buffers are borrowed while they are needed.
+package stream
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+)
+
+// ErrTooLarge reports a frame that declares a length past the limit.
+var ErrTooLarge = errors.New("frame is too large")
+
+const (
+	lengthSize    = 4
+	idleSize      = 512
+	borrowedSize  = 64 << 10 // at first; a buffer grows with the frames that pass through it
+	maxPooledSize = 2 << 20
+)
+
+var readBuffers = sync.Pool{New: func() any { return new(make([]byte, borrowedSize)) }}
+
+// A Reader cuts a byte stream into frames.
+type Reader struct {
+	source   io.Reader
+	unread   []byte // a part of buffer
+	buffer   []byte // idle, or what borrowed points to
+	idle     []byte
+	borrowed *[]byte
+	busy     bool // the last read left more than idle can hold
+}
+
+// NewReader reads from source.
+func NewReader(source io.Reader) *Reader {
+	idle := make([]byte, idleSize)
+	return &Reader{source: source, buffer: idle, idle: idle}
+}
+
+// Peek waits for the four bytes that start the next frame.
+func (r *Reader) Peek() ([]byte, error) {
+	for len(r.unread) < lengthSize {
+		if err := r.Fill(); err != nil {
+			return nil, err
+		}
+	}
+	return r.unread[:lengthSize], nil
+}
+
+// Next returns the body of the next frame, or nil if it has not arrived in full.
+// The body is valid until Fill is called.
+func (r *Reader) Next(limit int) ([]byte, error) {
+	if len(r.unread) < lengthSize {
+		return nil, nil
+	}
+	length := binary.BigEndian.Uint32(r.unread)
+	if uint64(length) > uint64(limit) {
+		return nil, fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, length, limit)
+	}
+	end := lengthSize + int(length)
+	if len(r.unread) < end {
+		return nil, nil
+	}
+	body := r.unread[lengthSize:end]
+	r.unread = r.unread[end:]
+	return body, nil
+}
+
+// Fill waits for more bytes. Memory follows what has arrived, never what a frame declares.
+func (r *Reader) Fill() error {
+	switch {
+	case r.borrowed != nil && !r.busy:
+		r.buffer = r.idle
+		r.unread = r.buffer[:copy(r.buffer, r.unread)]
+		if len(*r.borrowed) <= maxPooledSize {
+			readBuffers.Put(r.borrowed)
+		}
+		r.borrowed = nil
+	case r.borrowed == nil && r.busy:
+		r.borrowed = readBuffers.Get().(*[]byte)
+		r.buffer = *r.borrowed
+	case len(r.unread) == len(r.buffer):
+		r.buffer = make([]byte, 2*len(r.buffer))
+		*r.borrowed = r.buffer
+	}
+	kept := copy(r.buffer, r.unread)
+	n, err := r.source.Read(r.buffer[kept:])
+	r.unread, r.busy = r.buffer[:kept+n], kept+n >= idleSize
+	if n > 0 {
+		return nil // any error will come again
+	}
+	return err
+}

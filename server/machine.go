@@ -1,0 +1,244 @@
+package server
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/gozk/gozk/internal/wire"
+	"github.com/gozk/gozk/server/internal/consensus"
+	"github.com/gozk/gozk/server/internal/tree"
+)
+
+// A machine applies the log to the tree and tells this server's clients. It runs on the log's
+// goroutine alone, so it reads the tree without a lock, and it never waits for a client.
+type machine struct {
+	*Server
+	status consensus.Status
+	reaper reaper
+
+	// The rest spares each entry some allocations.
+	now               time.Time
+	decoder           wire.Decoder
+	encodedIdentities []byte
+	identities        []wire.Identity
+	told              []*conn
+	toSend            []*conn
+}
+
+func newMachine(s *Server) *machine { return &machine{Server: s, reaper: newReaper(&s.config)} }
+
+// Apply runs committed entries.
+func (m *machine) Apply(entries []consensus.Entry) error {
+	m.now = time.Now()
+	m.mu.Lock()
+	defer m.startSending()
+	defer m.mu.Unlock()
+	for i := range entries {
+		if err := m.apply(&entries[i]); err != nil {
+			return fmt.Errorf("after zxid %#x: %w", m.tree.Zxid(), err)
+		}
+	}
+	return nil
+}
+
+func (m *machine) apply(entry *consensus.Entry) error {
+	origin, _ := entry.Tag.(*conn)
+	d := m.decode(entry.Data)
+	switch kind, now := entryKind(d.Int32()), d.Int64(); kind {
+	case entryWrite:
+		w := decodeWrite(d)
+		if err := d.Err(); err != nil {
+			return err
+		}
+		m.write(&w, now, origin)
+		return nil
+	case entryOpen, entryResume:
+		if claim, lastZxid := decodeAttach(d); d.Err() == nil {
+			m.attach(kind, claim, lastZxid, now, origin)
+		}
+	case entryExpire:
+		// A leader that was deposed meanwhile may have missed heartbeats.
+		if term, leases := decodeExpire(d); d.Err() == nil && term == entry.Term {
+			m.expire(leases, now)
+		}
+	case entrySweep:
+		for _, path := range decodeSweep(d) {
+			if d.Err() == nil && m.tree.Sweep(path, now) {
+				m.announce()
+			}
+		}
+	default:
+		return fmt.Errorf("the log holds an entry of kind %d, which needs a newer gozk", kind)
+	}
+	return d.Err()
+}
+
+func (m *machine) decode(b []byte) *wire.Decoder {
+	m.decoder = *wire.NewDecoder(b)
+	return &m.decoder
+}
+
+func (m *machine) attach(kind entryKind, claim tree.Session, lastZxid, now int64, origin *conn) {
+	var granted bool
+	if kind == entryOpen {
+		granted = m.tree.OpenSession(claim, now)
+	} else {
+		// A client that has seen more than the log holds knew a history that is lost. Apache
+		// would refuse it for ever; telling it that its session is over lets it start afresh.
+		granted = lastZxid <= m.tree.Zxid() && m.tree.ResumeSession(claim)
+	}
+	if granted {
+		m.reaper.forget(claim.ID)
+		if previous := m.conns.bind(claim.ID, origin); previous != nil {
+			previous.close()
+		}
+	}
+	if origin == nil {
+		return
+	}
+	origin.mu.Lock()
+	defer origin.mu.Unlock()
+	if granted {
+		claim.Epoch = m.tree.Session(claim.ID).Epoch
+		origin.session = claim
+	}
+	origin.pending.pop()
+	origin.changed.Broadcast()
+}
+
+func (m *machine) write(w *writeEntry, now int64, origin *conn) {
+	response, code := wire.Response{Op: w.op}, wire.OK
+	switch session := m.tree.Session(w.session); {
+	case session == nil:
+		code = wire.ErrSessionExpired
+	case session.Epoch != w.epoch:
+		code = wire.ErrSessionMoved
+	case w.op == wire.OpCloseSession:
+		m.closeSession(session, now, origin)
+	default:
+		code = m.transact(w, now, &response)
+	}
+	if origin != nil {
+		m.answer(origin, code, &response)
+	}
+}
+
+func (m *machine) transact(w *writeEntry, now int64, response *wire.Response) wire.Code {
+	if !bytes.Equal(w.identities, m.encodedIdentities) {
+		m.encodedIdentities = append(m.encodedIdentities[:0], w.identities...)
+		m.identities = wire.List(m.decode(w.identities), (*wire.Decoder).Identity)
+	}
+	d := m.decode(w.body)
+	request := d.Request(w.op)
+	if d.Err() != nil {
+		return wire.ErrMarshalling
+	}
+	caller := tree.Caller{Session: w.session, Identities: m.identities, EnforceQuota: w.enforceQuota}
+	code := m.tree.Write(caller, now, &request, response)
+	if path := m.tree.OverQuota(); path != "" && m.status.Serving {
+		m.warn("quota exceeded", "path", path)
+	}
+	m.announce()
+	return code
+}
+
+func (m *machine) expire(leases []lease, now int64) {
+	for _, l := range leases {
+		if session := m.tree.Session(l.session); session != nil && session.Epoch == l.epoch {
+			m.closeSession(session, now, nil)
+		}
+	}
+}
+
+// closeSession also cuts off the session's connection, unless that asked for it.
+func (m *machine) closeSession(session *tree.Session, now int64, origin *conn) {
+	if c := m.conns.bind(session.ID, nil); c != nil && c != origin {
+		c.close()
+	}
+	m.reaper.forget(session.ID)
+	m.tree.CloseSession(session, now)
+	m.announce()
+}
+
+// answer replies to a connection's oldest call, and to the lookups that waited for it.
+func (m *machine) answer(c *conn, code wire.Code, response *wire.Response) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return
+	}
+	write := c.pending.pop()
+	c.reply(wire.ReplyHeader{Xid: write.xid, Zxid: m.tree.Zxid(), Code: code}, response)
+	c.noteLatency(1, write.arrived, m.now)
+	for c.pending.len() > 0 && isLookup(c.pending.front().op) {
+		lookup := c.pending.pop()
+		c.answerLookup(&lookup)
+		c.noteLatency(1, lookup.arrived, m.now)
+	}
+	if !c.pending.full() {
+		c.changed.Broadcast()
+	}
+	m.sendLater(c)
+}
+
+// announce fires the watches on what the last transaction changed.
+func (m *machine) announce() {
+	for _, change := range m.tree.Changes() {
+		m.told = m.watches.Fire(m.told[:0], change.Event)
+		for _, c := range m.told {
+			c.mu.Lock()
+			c.notify(change.Event, change.ACL)
+			m.sendLater(c)
+			tooSlow := c.backlog > maxEventBacklog && !c.closed
+			c.mu.Unlock()
+			if tooSlow {
+				m.warn("closing a connection", "client", c.remote, "reason", "the client does not read its events")
+				c.close()
+			}
+		}
+		clear(m.told)
+	}
+}
+
+// sendLater lets all that this batch of entries has for c go out in one write.
+func (m *machine) sendLater(c *conn) {
+	if c.claimSending() {
+		m.toSend = append(m.toSend, c)
+	}
+}
+
+func (m *machine) startSending() {
+	for _, c := range m.toSend {
+		go c.send()
+	}
+	clear(m.toSend)
+	m.toSend = m.toSend[:0]
+}
+
+// Snapshot captures the tree.
+func (m *machine) Snapshot() func(io.Writer) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.tree.Snapshot().Encode
+}
+
+// Restore replaces the tree. Clients must reconnect, to learn what their watches missed.
+func (m *machine) Restore(r io.Reader) error {
+	restored, err := tree.Load(r)
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.conns.closeAll()
+	m.tree = restored
+	return nil
+}
+
+// StatusChanged gives every session a full timeout, since a new leader has heard from none.
+func (m *machine) StatusChanged(status consensus.Status) {
+	m.status = status
+	m.reaper.forgetAll()
+}

@@ -1,0 +1,47 @@
+package server
+
+import (
+	"time"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// A call is a request that is not answered yet: one that is in the log's hands, or a lookup
+// that waits its turn behind such.
+type call struct {
+	xid     int32
+	op      wire.Op
+	path    string // of a lookup
+	watch   bool   // likewise
+	size    int
+	arrived time.Time
+}
+
+// A queue holds one connection's calls in order.
+type queue struct {
+	calls []call
+	head  int
+	bytes int
+}
+
+func (q *queue) len() int { return len(q.calls) - q.head }
+
+func (q *queue) full() bool { return q.len() >= maxPendingRequests || q.bytes >= maxPendingBytes }
+
+func (q *queue) front() *call { return &q.calls[q.head] }
+
+func (q *queue) push(c call) {
+	if len(q.calls) == cap(q.calls) && q.head >= q.len() {
+		q.calls, q.head = q.calls[:copy(q.calls, q.calls[q.head:])], 0
+	}
+	q.calls = append(q.calls, c)
+	q.bytes += c.size
+}
+
+func (q *queue) pop() call {
+	c := q.calls[q.head]
+	q.calls[q.head] = call{}
+	q.head++
+	q.bytes -= c.size
+	return c
+}

@@ -1,0 +1,131 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"sync"
+)
+
+// A registry knows the open connections.
+type registry struct {
+	limit, limitPerAddress int
+
+	mu         sync.Mutex
+	open       map[*conn]struct{}
+	perAddress map[netip.Addr]int
+	bySession  map[int64]*conn
+	departed   []int64 // sessions that were heard from on connections that have since closed
+	traffic    traffic // of all connections, as far as it is collected
+	isShut     bool
+}
+
+func (r *registry) init(limit, limitPerAddress int) {
+	r.limit, r.limitPerAddress = limit, limitPerAddress
+	r.open, r.perAddress, r.bySession = map[*conn]struct{}{}, map[netip.Addr]int{}, map[int64]*conn{}
+}
+
+func (r *registry) add(c *conn) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.isShut:
+		return errors.New("the server is stopping")
+	case len(r.open) >= r.limit:
+		return fmt.Errorf("the server has its limit of %d connections (maxCnxns)", r.limit)
+	case r.perAddress[c.remote.Addr()] >= r.limitPerAddress:
+		return fmt.Errorf("the address has its limit of %d connections (maxClientCnxns)", r.limitPerAddress)
+	}
+	r.open[c] = struct{}{}
+	r.perAddress[c.remote.Addr()]++
+	return nil
+}
+
+func (r *registry) remove(c *conn) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r.collect(c)
+	if r.bySession[c.session.ID] == c {
+		delete(r.bySession, c.session.ID)
+		if c.heard {
+			r.departed = append(r.departed, c.session.ID)
+		}
+	}
+	delete(r.open, c)
+	if r.perAddress[c.remote.Addr()]--; r.perAddress[c.remote.Addr()] == 0 {
+		delete(r.perAddress, c.remote.Addr())
+	}
+}
+
+// bind makes c, which may be nil, the session's connection, and returns the previous one.
+func (r *registry) bind(session int64, c *conn) (previous *conn) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	previous = r.bySession[session]
+	delete(r.bySession, session)
+	if _, open := r.open[c]; open {
+		r.bySession[session] = c
+	}
+	return previous
+}
+
+// each calls visit with every connection, locked and with its traffic collected.
+func (r *registry) each(visit func(*conn)) {
+	for _, c := range r.all() {
+		r.mu.Lock()
+		c.mu.Lock()
+		r.collect(c)
+		r.mu.Unlock()
+		visit(c)
+		c.mu.Unlock()
+	}
+}
+
+func (r *registry) all() []*conn {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Keys(r.open))
+}
+
+// collect moves a connection's recent traffic to the totals. Connections count for
+// themselves so that requests share no counter.
+func (r *registry) collect(c *conn) {
+	r.traffic.add(c.recent)
+	c.traffic.add(c.recent)
+	c.heard = c.heard || c.recent.received > 0
+	c.recent = traffic{}
+}
+
+// liveSessions returns the sessions that were heard from since the last call, or that are
+// waiting for the server.
+func (r *registry) liveSessions() []int64 {
+	var live []int64
+	r.each(func(c *conn) {
+		if c.session.ID != 0 && (c.heard || c.pending.len() > 0) {
+			live = append(live, c.session.ID)
+		}
+		c.heard = false
+	})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	live, r.departed = append(live, r.departed...), nil
+	return live
+}
+
+func (r *registry) closeAll() {
+	for _, c := range r.all() {
+		c.close()
+	}
+}
+
+// shut closes all connections and admits no more.
+func (r *registry) shut() {
+	r.mu.Lock()
+	r.isShut = true
+	r.mu.Unlock()
+	r.closeAll()
+}

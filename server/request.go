@@ -1,0 +1,158 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+const requestHeaderSize = 8
+
+// handle starts on one request, and answers it if it can. An error ends the connection.
+func (c *conn) handle(frame []byte) error {
+	d := wire.NewDecoder(frame)
+	xid, op := d.Int32(), wire.Op(d.Int32())
+	switch {
+	case d.Err() != nil:
+		return d.Err()
+	case !c.login.admitted && op != wire.OpAuth && op != wire.OpSASL && op != wire.OpCloseSession:
+		return c.refuse(xid, wire.ErrSASLRequired, errors.New("the client has not authenticated"))
+	}
+	switch op {
+	case wire.OpGetData, wire.OpExists:
+		// The path is borrowed from the read buffer, so that a lookup allocates nothing.
+		if path, watch := d.Buffer(), d.Bool(); d.Err() == nil {
+			return c.lookUp(call{xid: xid, op: op, path: unsafe.String(unsafe.SliceData(path), len(path)), watch: watch})
+		}
+	case wire.OpPing:
+		return c.lookUp(call{xid: xid, op: op})
+	case wire.OpCreate, wire.OpCreate2, wire.OpCreateContainer, wire.OpCreateTTL, wire.OpDelete,
+		wire.OpSetData, wire.OpSetACL, wire.OpCheck, wire.OpMulti:
+		return c.propose(xid, op, frame[requestHeaderSize:])
+	case wire.OpCloseSession:
+		_ = c.propose(xid, op, nil) // the connection ends either way
+		return errFinished
+	}
+	return c.handleAlone(xid, op, frame[requestHeaderSize:])
+}
+
+// isLookup reports whether op is a read whose cost is small whatever the tree holds.
+func isLookup(op wire.Op) bool { return op == wire.OpGetData || op == wire.OpExists || op == wire.OpPing }
+
+// lookUp answers at once, or else leaves it to the machine to do so right after the
+// connection's earlier writes. Later writes can then share a disk sync with those.
+func (c *conn) lookUp(lookup call) error {
+	c.server.mu.RLock()
+	c.mu.Lock()
+	c.recent.received++
+	if c.pending.len() == 0 {
+		c.answerLookup(&lookup)
+		c.answered++
+	} else {
+		c.pending.push(call{
+			xid: lookup.xid, op: lookup.op, path: strings.Clone(lookup.path), watch: lookup.watch,
+			size: len(lookup.path), arrived: c.arrived,
+		})
+	}
+	c.server.mu.RUnlock()
+	return c.unlockAndPace()
+}
+
+// unlockAndPace releases c.mu, and holds back a client that is too far ahead of its replies.
+func (c *conn) unlockAndPace() error {
+	for c.pending.full() && !c.closed {
+		c.changed.Wait()
+	}
+	closed, unsent := c.closed, c.out.Len()
+	c.mu.Unlock()
+	if closed {
+		return errFinished
+	}
+	if unsent >= sendThreshold {
+		c.flush(sendThreshold)
+	}
+	return nil
+}
+
+var entryBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// propose hands a write to the log as it came. The machine decodes and answers it.
+func (c *conn) propose(xid int32, op wire.Op, body []byte) error {
+	c.mu.Lock()
+	c.recent.received++
+	c.pending.push(call{xid: xid, op: op, size: len(body) + len(c.login.encoded), arrived: c.arrived})
+	entry := entryBuffers.Get().(*[]byte)
+	*entry = appendWrite((*entry)[:0], c.arrived, &writeEntry{
+		session: c.session.ID, epoch: c.session.Epoch, enforceQuota: c.server.config.EnforceQuota,
+		identities: c.login.encoded, op: op, body: body,
+	})
+	c.server.node.Propose(*entry, c)
+	entryBuffers.Put(entry)
+	return c.unlockAndPace()
+}
+
+// handleAlone answers a request on the connection's goroutine, once the earlier ones are done.
+func (c *conn) handleAlone(xid int32, op wire.Op, body []byte) error {
+	d := wire.NewDecoder(body)
+	request := d.Request(op)
+	c.awaitPending()
+	switch err := d.Err(); {
+	case errors.Is(err, wire.ErrUnimplemented) && op != wire.OpMultiRead:
+		return c.refuse(xid, wire.ErrUnimplemented, fmt.Errorf("unknown opcode %d", op))
+	case op == wire.OpAuth || op == wire.OpSASL:
+		if err != nil {
+			return err
+		}
+		return c.authenticate(xid, &request)
+	case op == wire.OpSync:
+		c.awaitCommitted()
+	}
+
+	c.server.mu.RLock()
+	c.mu.Lock()
+	response, code := wire.Response{Op: op}, wire.ErrMarshalling
+	if d.Err() == nil {
+		code = c.read(&request, &response)
+	}
+	c.reply(wire.ReplyHeader{Xid: xid, Zxid: c.server.tree.Zxid(), Code: code}, &response)
+	c.server.mu.RUnlock()
+	c.recent.received++
+	c.answered++
+	if err := c.unlockAndPace(); err != nil || code == wire.OK || request.Watches == nil {
+		return err
+	}
+	return errTooManyWatches // clients ignore this reply, and would wait for events in vain
+}
+
+// awaitCommitted waits until this server has applied all that was committed anywhere.
+func (c *conn) awaitCommitted() {
+	c.mu.Lock()
+	c.pending.push(call{op: wire.OpSync})
+	c.mu.Unlock()
+	c.server.node.Barrier(func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.pending.pop()
+		c.changed.Broadcast()
+	})
+	c.awaitPending()
+}
+
+// answerUnordered replies to a request that has no place among the transactions.
+func (c *conn) answerUnordered(xid int32, code wire.Code, response *wire.Response) error {
+	c.awaitPending()
+	c.mu.Lock()
+	c.recent.received++
+	c.reply(wire.ReplyHeader{Xid: xid, Code: code}, response)
+	return c.unlockAndPace()
+}
+
+// refuse makes an error the connection's last reply.
+func (c *conn) refuse(xid int32, code wire.Code, reason error) error {
+	_ = c.answerUnordered(xid, code, &wire.Response{}) // the connection ends either way
+	return reason
+}

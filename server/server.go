@@ -1,0 +1,134 @@
+// Package server is a ZooKeeper-compatible server, which Go programs can embed.
+//
+// Each connection has one goroutine, which answers reads straight from the tree and proposes
+// writes to the replicated log. The log's goroutine applies what is committed and queues the
+// replies and watch events; a short-lived goroutine sends them.
+//
+// Locks are taken in this order: Server.mu, registry.mu, conn.mu. A reply or event is queued
+// while Server.mu is still held, and that is all that ZooKeeper's ordering rules need: an
+// event follows the reply that set its watch, and precedes any reply that shows its change.
+package server
+
+import (
+	"cmp"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gozk/gozk/server/internal/consensus"
+	"github.com/gozk/gozk/server/internal/tree"
+	"github.com/gozk/gozk/server/internal/watch"
+)
+
+// A Server is a running ZooKeeper server.
+type Server struct {
+	config  Config
+	log     *slog.Logger
+	started time.Time
+
+	mu      sync.RWMutex // guards tree, which only machine changes
+	tree    *tree.Tree
+	watches *watch.Table[*conn]
+	machine *machine
+	node    *consensus.Node
+
+	listeners       []*listener // the plain one first
+	metricsListener net.Listener
+	metrics         *http.Server
+	conns           registry
+	lastWarning     atomic.Int64 // in seconds since 1970
+
+	workers sync.WaitGroup
+	done    chan struct{}
+}
+
+// Start restores the data, if there is any, and serves clients until Close.
+func Start(config Config) (*Server, error) {
+	config = config.withDefaults()
+	if err := config.validate(); err != nil {
+		return nil, err
+	}
+	s := &Server{
+		config: config, log: config.Logger, started: time.Now(), done: make(chan struct{}),
+		tree: tree.New(), watches: watch.NewTable[*conn](config.MaxWatchesPerConnection),
+	}
+	s.conns.init(config.MaxConnections, config.MaxConnectionsPerAddress)
+	s.machine = newMachine(s)
+	err := s.listen()
+	if err == nil {
+		s.node, err = consensus.Start(consensus.Config{Dir: config.DataDir, Logger: s.log}, s.machine)
+	}
+	if err != nil {
+		s.closeListeners()
+		return nil, err
+	}
+	s.logStart()
+	go s.run()
+	return s, nil
+}
+
+func (s *Server) logStart() {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	s.log.Info("serving", "address", s.Addr(), "data", cmp.Or(s.config.DataDir, "in memory"),
+		"nodes", s.tree.Totals().Nodes, "sessions", s.tree.SessionCount())
+}
+
+// run serves until the log stops, whether by Close or by a fault.
+func (s *Server) run() {
+	for _, l := range s.listeners {
+		s.workers.Go(func() { s.accept(l) })
+	}
+	if s.metrics != nil {
+		s.workers.Go(func() { _ = s.metrics.Serve(s.metricsListener) })
+	}
+	s.reportLiveSessions()
+	s.closeListeners()
+	s.conns.shut()
+	s.workers.Wait()
+	close(s.done)
+}
+
+// Addr returns the address for clients: the plain one, or else the one for TLS.
+func (s *Server) Addr() string { return s.listeners[0].Addr().String() }
+
+// TLSAddr returns the address for clients that use TLS, or "".
+func (s *Server) TLSAddr() string {
+	if s.config.TLSAddr == "" {
+		return ""
+	}
+	return s.listeners[len(s.listeners)-1].Addr().String()
+}
+
+// MetricsAddr returns the address of the Prometheus endpoint, or "".
+func (s *Server) MetricsAddr() string {
+	if s.metricsListener == nil {
+		return ""
+	}
+	return s.metricsListener.Addr().String()
+}
+
+// Done is closed once the server has stopped. If it stopped by itself, as it does when it
+// cannot write to its disk, Close returns the cause.
+func (s *Server) Done() <-chan struct{} { return s.done }
+
+// Close stops the server and waits for it. Sessions stay open in the data directory, so
+// that clients can resume them after a restart.
+func (s *Server) Close() error {
+	err := s.node.Close()
+	<-s.done
+	return cmp.Or(s.node.Err(), err)
+}
+
+// warn logs something that a client did. At most one a second is a warning, so that no
+// client can fill the log.
+func (s *Server) warn(message string, attrs ...any) {
+	log := s.log.Warn
+	if now := time.Now().Unix(); s.lastWarning.Swap(now) == now {
+		log = s.log.Debug
+	}
+	log(message, attrs...)
+}
