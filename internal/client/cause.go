@@ -19,8 +19,8 @@ var (
 	errNotZooKeeper = errors.New("not a ZooKeeper server: its answer is in another protocol")
 	errTLSExpected  = errors.New("the port expects TLS: add --tls")
 	errNotTLS       = errors.New("the server does not speak TLS on this port: leave out --tls, or use its secureClientPort")
-	errNoSession    = errors.New("the server hung up without giving a session: it may be starting, have no quorum, " +
-		"be at its connection limit, or expect TLS (--tls)")
+	errNoSession    = errors.New("the server hung up without giving a session: it may be starting, " +
+		"be at its connection limit, have no quorum (--read-only), or expect TLS (--tls)")
 	errNoTLSSession = errors.New("the server hung up without giving a session: it may be starting, have no quorum, " +
 		"or want a client certificate that it trusts (--tls-cert, --tls-key)")
 )

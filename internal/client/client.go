@@ -154,5 +154,5 @@ func (libraryHooks) Connected()            {}
 
 // Next asks for a pause once the session is over: only then does the library see its Close.
 func (h libraryHooks) Next() (server string, pause bool) {
-	return "", h.client.closing.Load() || h.client.Err() != nil
+	return "", h.client.over() != nil
 }

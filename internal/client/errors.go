@@ -28,6 +28,9 @@ type Error struct {
 
 func (e *Error) Error() string {
 	text := e.headline()
+	if refusal, ok := errors.AsType[*ConnectError](e.Err); ok {
+		text += "\n" + refusal.Error()
+	}
 	if e.Hint != "" {
 		text += "\n" + e.Hint
 	}

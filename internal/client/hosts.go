@@ -150,6 +150,20 @@ func (c *Client) reopen(host string, request wire.ConnectRequest, patience time.
 	return nil, err
 }
 
+// seekQuorum gives up the read-only connection s once another server has a quorum.
+func (c *Client) seekQuorum(s *socket) {
+	brief := c.options
+	brief.ConnectTimeout = 2 * longestPause
+	for sleep(c.life, longestPause) && c.current() == s {
+		for _, host := range c.hosts {
+			if answer, _ := AdminWord(c.life, brief, host, "isro"); answer == "rw" {
+				c.disconnected(s, wire.ErrNotReadOnly)
+				return
+			}
+		}
+	}
+}
+
 // sleep returns false if ctx ended first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {

@@ -67,6 +67,9 @@ func (l *link) connect(request wire.ConnectRequest) error {
 		s.abandon()
 		return ErrClosed
 	}
+	if s.session.ReadOnly.Set && len(l.client.hosts) > 1 {
+		go l.client.seekQuorum(s)
+	}
 	// Nothing can overtake these: the library sends no request until it has read the response.
 	if frames := l.client.watches.restoreFrames(l.client.lastZxid.Load()); len(frames) > 0 {
 		_ = s.conn.SetWriteDeadline(time.Now().Add(s.silence))
@@ -80,15 +83,17 @@ func (l *link) connect(request wire.ConnectRequest) error {
 	return nil
 }
 
-// number gives each of count frames the next xid.
+// number gives the next xid to each of the count frames whose reply is awaited.
 func (l *link) number(frames []byte, count int32) (first, last int32) {
 	if l.lastXid > math.MaxInt32-count {
 		l.lastXid = 0
 	}
 	first = l.lastXid + 1
 	for ; len(frames) > 0; frames = frames[4+binary.BigEndian.Uint32(frames):] {
-		l.lastXid++
-		setXid(frames, l.lastXid)
+		if xidOf(frames) != wire.XidSetWatches {
+			l.lastXid++
+			setXid(frames, l.lastXid)
+		}
 	}
 	return first, l.lastXid
 }

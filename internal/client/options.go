@@ -68,6 +68,9 @@ func parseServers(servers string) (hosts []string, root chroot, err error) {
 		return nil, "", errors.New("a server list takes no scheme: write HOST:PORT[,HOST:PORT...][/CHROOT]")
 	}
 	list, path, _ := strings.Cut(servers, "/")
+	if strings.Contains(path, ",") && strings.Contains(path, ":") {
+		return nil, "", fmt.Errorf("bad chroot in %q: write it once, after the last server", servers)
+	}
 	if path != "" {
 		if err := wire.ValidatePath("/" + path); err != nil {
 			return nil, "", fmt.Errorf("bad chroot in %q: %w", servers, err)
@@ -121,22 +124,4 @@ func splitHost(entry string) (host, port string) {
 func isIP(host string) bool {
 	_, err := netip.ParseAddr(host)
 	return err == nil
-}
-
-// A chroot is the server's path for the client's root, or empty if they are the same.
-type chroot string
-
-func (r chroot) add(path string) string {
-	if path == "/" && r != "" {
-		return string(r)
-	}
-	return string(r) + path
-}
-
-// strip leaves a path outside the chroot as it is, which only the config node's can be.
-func (r chroot) strip(path string) string {
-	if r == "" || !wire.Within(path, string(r)) {
-		return path
-	}
-	return cmp.Or(path[len(r):], "/")
 }

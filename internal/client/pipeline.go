@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,8 +9,8 @@ import (
 	"github.com/gozk/gozk/internal/wire"
 )
 
-// maxAttempts stops a read that itself makes servers hang up from being repeated for ever.
-const maxAttempts = 8
+// maxLosses stops a read that itself makes servers hang up from being repeated for ever.
+const maxLosses = 8
 
 // Pipeline sends independent requests back to back, in order, and returns a response for each,
 // with its own Code (see ResponseError). A multi that was rolled back has its failed step's
@@ -84,11 +85,8 @@ func (c *Client) perform(ctx context.Context, root chroot, requests []wire.Reque
 	}
 	outgoing := root.outgoing(requests, w != nil)
 	var responses []wire.Response
-	for attempt := 1; len(responses) < len(requests); attempt++ {
-		if err := ctx.Err(); err != nil {
-			return responses, failure(&requests[len(responses)], err)
-		}
-		if err := c.ready(ctx); err != nil {
+	for losses := 0; len(responses) < len(requests); {
+		if err := cmp.Or(ctx.Err(), c.ready(ctx)); err != nil {
 			return responses, failure(&requests[len(responses)], err)
 		}
 		result := c.attempt(ctx, outgoing[len(responses):], w)
@@ -98,8 +96,9 @@ func (c *Client) perform(ctx context.Context, root chroot, requests []wire.Reque
 		} else {
 			responses = append(responses, result.responses...)
 		}
-		if done := len(responses); done < len(requests) {
-			if err := c.verdict(requests[done:], outgoing[done:], result, attempt); err != nil {
+		if result.err != nil && len(responses) < len(requests) {
+			losses++
+			if err := c.verdict(requests[len(responses):], result, losses); err != nil {
 				return responses, err
 			}
 		}
@@ -107,11 +106,12 @@ func (c *Client) perform(ctx context.Context, root chroot, requests []wire.Reque
 	return responses, nil
 }
 
-// An outcome is what came of sending some requests once.
+// An outcome is what came of sending the first few of some requests, once.
 type outcome struct {
-	responses []wire.Response
-	sent      bool
-	err       error
+	responses  []wire.Response
+	unanswered int // how many after those may have reached the server
+	oversize   int // the size of the one request sent, if it is over the usual limit
+	err        error
 }
 
 // attempt calls the library on a goroutine of its own, since its calls cannot be cancelled.
@@ -123,13 +123,13 @@ func (c *Client) attempt(ctx context.Context, requests []wire.Request, w *Watche
 		changed, overdue := c.changed, c.outage.overdue
 		c.mu.Unlock()
 		if overdue { // the request was queued just as the connection broke
-			return outcome{sent: true, err: wire.ErrConnectionLoss}
+			return outcome{unanswered: len(requests), err: wire.ErrConnectionLoss}
 		}
 		select {
 		case result := <-done:
 			return result
 		case <-ctx.Done():
-			return outcome{sent: true, err: ctx.Err()}
+			return outcome{unanswered: len(requests), err: ctx.Err()}
 		case <-changed:
 		}
 	}
@@ -139,89 +139,59 @@ func (c *Client) send(requests []wire.Request, w *Watcher) outcome {
 	if len(requests) == 1 && libraryCanSend(&requests[0]) {
 		response, err := callLibrary(c.library, &requests[0])
 		if err != nil {
-			return outcome{sent: true, err: wire.ErrConnectionLoss}
+			return outcome{unanswered: 1, err: wire.ErrConnectionLoss}
 		}
 		return outcome{responses: []wire.Response{response}}
 	}
-	b := &batch{requests: requests, watcher: w}
-	for i := range requests {
-		request := requests[i]
-		request.Watch = request.Watch && !c.watches.covers(&request)
-		b.frames = appendFrame(b.frames, 0, &request)
-	}
+	b, oversize := c.pack(requests, w)
 	responses, sent, err := c.tunnel.send(c.library, b)
+	result := outcome{responses: responses}
 	if err != nil {
-		err = wire.ErrConnectionLoss
+		result.err = wire.ErrConnectionLoss
 	}
-	return outcome{responses, sent, err}
+	if sent {
+		result.unanswered, result.oversize = len(b.requests)-len(responses), oversize
+	}
+	return result
 }
 
-// verdict returns nil if the unanswered requests can be sent again.
-func (c *Client) verdict(unanswered, outgoing []wire.Request, result outcome, attempt int) error {
-	err := failure(&unanswered[0], result.err)
-	inDoubt := result.sent && slices.ContainsFunc(unanswered, func(r wire.Request) bool { return isWrite(&r) })
-	lost := errors.Is(result.err, wire.ErrConnectionLoss)
-	switch large, size := firstOversized(outgoing); {
-	case c.Err() != nil:
-		err = failure(&unanswered[0], c.Err())
-		inDoubt = inDoubt && !errors.Is(err, errLoginRequired)
-	case lost && result.sent && large >= 0:
-		err = tooLarge(&unanswered[large], size)
-		err.tooLarge = large == 0 // otherwise those before it are in doubt
-	case lost && !inDoubt && attempt < maxAttempts:
+// pack encodes as many requests as can go together. One that the server may hang up on goes
+// alone, so that it leaves no other in doubt.
+func (c *Client) pack(requests []wire.Request, w *Watcher) (b *batch, oversize int) {
+	b = &batch{requests: requests, watcher: w}
+	for i, request := range requests {
+		start := len(b.frames)
+		request.Watch = request.Watch && !c.watches.covers(&request)
+		b.frames = appendFrame(b.frames, 0, &request)
+		switch size := len(b.frames) - start - 4; {
+		case size > wire.MaxRequest && i == 0:
+			b.requests = requests[:1]
+			return b, size
+		case size > wire.MaxRequest:
+			b.requests, b.frames = requests[:i], b.frames[:start]
+			return b, 0
+		case request.Op == wire.OpAddWatch && request.WatchKind == wire.WatchRecursive:
+			b.frames = append(b.frames, c.watches.rearmFrame(request.Path, c.lastZxid.Load())...)
+		}
+	}
+	return b, 0
+}
+
+// verdict returns nil if the remaining requests can be sent, or sent again.
+func (c *Client) verdict(remaining []wire.Request, result outcome, losses int) error {
+	err := failure(&remaining[0], result.err)
+	inDoubt := slices.ContainsFunc(remaining[:result.unanswered], func(r wire.Request) bool { return isWrite(&r) })
+	switch over := c.over(); {
+	case over != nil:
+		err = failure(&remaining[0], over)
+		inDoubt = inDoubt && !errors.Is(over, errLoginRequired)
+	case result.oversize > 0:
+		err = tooLarge(&remaining[0], result.oversize)
+	case errors.Is(result.err, wire.ErrConnectionLoss) && !inDoubt && losses < maxLosses:
 		return nil
 	}
 	err.outcomeUnknown = inDoubt
 	return err
-}
-
-func firstOversized(requests []wire.Request) (index, size int) {
-	var frame []byte
-	for i := range requests {
-		if frame = appendFrame(frame[:0], 0, &requests[i]); len(frame)-4 > wire.MaxRequest {
-			return i, len(frame) - 4
-		}
-	}
-	return -1, 0
-}
-
-// outgoing returns a copy of requests as the server must see them.
-func (r chroot) outgoing(requests []wire.Request, watching bool) []wire.Request {
-	requests = slices.Clone(requests)
-	for i := range requests {
-		request := &requests[i]
-		if hasPath(request.Op) {
-			if request.Mode.IsSequential() { // under a chroot, "/" must keep its slash
-				request.Path = string(r) + request.Path
-			} else {
-				request.Path = r.add(request.Path)
-			}
-		}
-		if request.ACL == nil && isCreate(request.Op) {
-			request.ACL = wire.OpenACL()
-		}
-		request.Watch = request.Watch && watching
-		request.Ops = r.outgoing(request.Ops, false)
-	}
-	return requests
-}
-
-// incoming turns the server's paths into the client's.
-func (r chroot) incoming(responses []wire.Response) {
-	if r == "" {
-		return
-	}
-	for i := range responses {
-		response := &responses[i]
-		response.Path = r.strip(response.Path)
-		r.incoming(response.Results)
-		if response.Op == wire.OpGetEphemerals { // its prefix also matches the chroot's siblings
-			response.Names = slices.DeleteFunc(response.Names, func(path string) bool { return !wire.Within(path, string(r)) })
-			for j, path := range response.Names {
-				response.Names[j] = r.strip(path)
-			}
-		}
-	}
 }
 
 func hasPath(op wire.Op) bool {

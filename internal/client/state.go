@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -63,6 +64,14 @@ func (c *Client) Done() <-chan struct{} { return c.life.Done() }
 // wire.ErrSessionExpired, wire.ErrAuthFailed or ErrClosed.
 func (c *Client) Err() error { return context.Cause(c.life) }
 
+// over is Err, but counts a Close that is under way.
+func (c *Client) over() error {
+	if err := c.Err(); err != nil || !c.closing.Load() {
+		return err
+	}
+	return ErrClosed
+}
+
 // WaitConnected waits until the client has a connection, the session is over or ctx ends.
 func (c *Client) WaitConnected(ctx context.Context) error {
 	return c.waitUntil(ctx, func() bool { return c.state.live() })
@@ -95,7 +104,7 @@ func (c *Client) ready(ctx context.Context) error {
 	if err == nil && now.overdue {
 		return &Error{Err: wire.ErrConnectionLoss, Hint: now.cause.Error()}
 	}
-	return err
+	return cmp.Or(err, c.over())
 }
 
 // update runs change with mu held, then wakes waiters and tells listeners. Once the state is

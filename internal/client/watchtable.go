@@ -228,6 +228,7 @@ func (t *watchTable) list(w *Watcher) []Watch {
 func (t *watchTable) restoreFrames(since int64) (frames []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	var rearm []byte
 	watches, size := &wire.Watches{Since: since}, 0
 	flush := func() {
 		request := wire.Request{Op: wire.OpSetWatches, Watches: watches}
@@ -245,6 +246,9 @@ func (t *watchTable) restoreFrames(since int64) (frames []byte) {
 				size += 4 + len(path)
 			}
 		}
+		if set&onRecursive != 0 {
+			rearm = appendRearm(rearm, path, set, since)
+		}
 		if size > restoreFrameSize {
 			flush()
 		}
@@ -252,5 +256,22 @@ func (t *watchTable) restoreFrames(since int64) (frames []byte) {
 	if size > 0 {
 		flush()
 	}
-	return frames
+	return append(frames, rearm...)
+}
+
+// rearmFrame returns what must follow a new recursive watch on path, which is usually nothing.
+func (t *watchTable) rearmFrame(path string, since int64) []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return appendRearm(nil, path, t.union(path), since)
+}
+
+// appendRearm sets path's child watch again, if it has one. On servers before 3.9 a recursive
+// watch replaces it, though it brings no NodeChildrenChanged.
+func appendRearm(frames []byte, path string, set watchSet, since int64) []byte {
+	if set&onChildren == 0 {
+		return frames
+	}
+	watches := &wire.Watches{Since: since, Children: []string{path}}
+	return appendFrame(frames, wire.XidSetWatches, &wire.Request{Op: wire.OpSetWatches, Watches: watches})
 }

@@ -1,0 +1,109 @@
+package client_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/wire"
+	"github.com/gozk/gozk/internal/zktest"
+)
+
+func testOneShotWatches(t *testing.T, server string) {
+	f, ctx, r, r2 := newFixture(t, server, client.Options{}), t.Context(), newRecorder(), newRecorder()
+	fails(t, third(f.Get(ctx, "/a", r2.Watcher)), wire.ErrNoNode)
+	fails(t, second(f.Stat(ctx, "/a", r.Watcher)), wire.ErrNoNode)
+	f.put("/a", "/a")
+	r.expect(t, f.Client, "NodeCreated /a")
+	r2.expect(t, f.Client)
+
+	check(t, third(f.Get(ctx, "/a", r.Watcher)))
+	check(t, third(f.Children(ctx, "/a", r.Watcher)))
+	check(t, second(f.Stat(ctx, "/a", r2.Watcher)))
+	equal(t, f.Watches(r.Watcher), []client.Watch{{Path: "/a", Kind: wire.WatchChildren}, {Path: "/a", Kind: wire.WatchData}})
+	check(t, f.other.Delete(ctx, "/a", -1))
+	r.expect(t, f.Client, "NodeDeleted /a")
+	r2.expect(t, f.Client, "NodeDeleted /a")
+	equal(t, f.Watches(r.Watcher), nil)
+}
+
+func testLastingWatches(t *testing.T, server string) {
+	f, ctx, r, once := newFixture(t, server, client.Options{}), t.Context(), newRecorder(), newRecorder()
+	f.put("/p", "/r")
+	check(t, f.AddWatch(ctx, "/p", wire.WatchPersistent, r.Watcher))
+	check(t, f.AddWatch(ctx, "/r", wire.WatchRecursive, r.Watcher))
+	for _, path := range []string{"/p", "/r"} { // on the wire, these would undo the above
+		check(t, third(f.Get(ctx, path, once.Watcher)))
+		check(t, third(f.Children(ctx, path, once.Watcher)))
+	}
+	f.put("/p", "/p", "/p/a", "/p/b", "/r", "/r/a", "/r/a/b", "/r")
+	r.expect(t, f.Client, "NodeDataChanged /p", "NodeDataChanged /p", "NodeChildrenChanged /p", "NodeChildrenChanged /p",
+		"NodeDataChanged /r", "NodeCreated /r/a", "NodeCreated /r/a/b", "NodeDataChanged /r")
+	once.expect(t, f.Client, "NodeDataChanged /p", "NodeChildrenChanged /p", "NodeDataChanged /r", "NodeChildrenChanged /r")
+
+	f.put("/late")
+	check(t, third(f.Children(ctx, "/late", once.Watcher)))
+	check(t, f.AddWatch(ctx, "/late", wire.WatchRecursive, r.Watcher))
+	f.put("/late/a")
+	once.expect(t, f.Client, "NodeChildrenChanged /late")
+	r.expect(t, f.Client, "NodeCreated /late/a")
+}
+
+func testRemovingWatches(t *testing.T, server string) {
+	f, ctx, r, kept := newFixture(t, server, client.Options{}), t.Context(), newRecorder(), newRecorder()
+	f.put("/a")
+	onServer := func() bool { return strings.Contains(zktest.AdminWord(server, "wchp"), f.Chroot()+"/a") }
+	check(t, third(f.Get(ctx, "/a", r.Watcher)))
+	check(t, third(f.Get(ctx, "/a", kept.Watcher)))
+	fails(t, f.RemoveWatches(ctx, "/a", wire.WatchChildren, r.Watcher, false), wire.ErrNoWatcher, "KeeperErrorCode = No such watcher for /a")
+	check(t, f.RemoveWatches(ctx, "/a", wire.WatchData, r.Watcher, false))
+	f.put("/a")
+	r.expect(t, f.Client, "DataWatchRemoved /a")
+	kept.expect(t, f.Client, "NodeDataChanged /a")
+
+	check(t, f.AddWatch(ctx, "/a", wire.WatchRecursive, r.Watcher))
+	equal(t, onServer(), true)
+	check(t, f.RemoveWatches(ctx, "/a", wire.WatchRecursive, r.Watcher, false))
+	equal(t, onServer(), false)
+
+	check(t, third(f.Children(ctx, "/a", r.Watcher)))
+	f.offline(func() { check(t, f.RemoveWatches(ctx, "/a", wire.WatchAny, r.Watcher, true)) })
+	f.put("/a/b")
+	r.expect(t, f.Client, "PersistentWatchRemoved /a", "ChildWatchRemoved /a")
+}
+
+func testRestoredWatches(t *testing.T, server string) {
+	f, ctx, r := newFixture(t, server, client.Options{}), t.Context(), newRecorder()
+	f.put("/changes", "/same", "/parent", "/both")
+	check(t, third(f.Get(ctx, "/changes", r.Watcher)))
+	check(t, third(f.Get(ctx, "/same", r.Watcher)))
+	check(t, third(f.Children(ctx, "/parent", r.Watcher)))
+	fails(t, second(f.Stat(ctx, "/new", r.Watcher)), wire.ErrNoNode)
+	check(t, f.AddWatch(ctx, "/tree", wire.WatchRecursive, r.Watcher))
+	check(t, f.AddWatch(ctx, "/both", wire.WatchRecursive, r.Watcher))
+	check(t, third(f.Children(ctx, "/both", r.Watcher)))
+
+	f.offline(func() { f.put("/changes", "/new", "/parent/a") })
+	r.expect(t, f.Client, "NodeDataChanged /changes", "NodeCreated /new", "NodeChildrenChanged /parent")
+	f.put("/same", "/changes", "/tree", "/tree/a", "/both/a")
+	r.expect(t, f.Client, "NodeDataChanged /same", "NodeCreated /tree", "NodeCreated /tree/a", "NodeCreated /both/a", "NodeChildrenChanged /both")
+}
+
+// The paths add up to more than one request may hold.
+func testManyWatches(t *testing.T, server string) {
+	f, ctx, r := newFixture(t, server, client.Options{}), t.Context(), newRecorder()
+	var watches, creates []wire.Request
+	var want []string
+	for i := range 1200 {
+		path := fmt.Sprintf("/%01000d", i)
+		watches = append(watches, wire.Request{Op: wire.OpExists, Path: path, Watch: true})
+		creates = append(creates, wire.Request{Op: wire.OpCreate, Path: path})
+		want = append(want, "NodeCreated "+path)
+	}
+	check(t, second(f.PipelineWatching(ctx, watches, r.Watcher)))
+	f.offline(func() { check(t, second(f.other.Pipeline(ctx, creates))) })
+	check(t, f.Sync(ctx, "/"))
+	equal(t, slices.Equal(slices.Sorted(slices.Values(r.take())), want), true)
+}

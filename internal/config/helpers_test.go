@@ -1,0 +1,94 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/gozk/gozk/internal/zktest"
+)
+
+func file(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	zktest.WriteFile(t, path, text)
+	return path
+}
+
+// writeProfiles gives the test an empty home with these profiles, and returns their directory.
+func writeProfiles(t *testing.T, text string) string {
+	t.Helper()
+	home := t.TempDir()
+	for _, variable := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} {
+		t.Setenv(variable, home)
+	}
+	dir, err := os.UserConfigDir()
+	check(t, err)
+	dir = filepath.Join(dir, "gozk")
+	check(t, os.MkdirAll(dir, 0o700))
+	zktest.WriteFile(t, filepath.Join(dir, "profiles.ini"), text)
+	return dir
+}
+
+// asSaved returns text in the forms that editors save it in.
+func asSaved(text string) []string {
+	crlf := strings.ReplaceAll(text, "\n", "\r\n")
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
+	return []string{text, crlf, "\ufeff" + text, utf16, strings.ReplaceAll(text, "\n", "\r"), "\n\n" + strings.TrimSpace(text)}
+}
+
+// resolve takes words of the forms --flag=value and VARIABLE=value. Every password that it
+// is asked for is "typed".
+func resolve(words ...string) (Target, error) {
+	sources := sourcesOf(words...)
+	sources.Ask = func(string) (string, error) { return "typed", nil }
+	return Resolve(sources)
+}
+
+func sourcesOf(words ...string) Sources {
+	flags, variables := map[string][]string{}, map[string]string{}
+	for _, word := range words {
+		name, text, _ := strings.Cut(word, "=")
+		if flag, ok := strings.CutPrefix(name, "--"); ok {
+			flags[flag] = append(flags[flag], text)
+		} else {
+			variables[name] = text
+		}
+	}
+	return Sources{Flags: flags, Getenv: func(name string) string { return variables[name] }}
+}
+
+func resolved(t *testing.T, words ...string) Target {
+	t.Helper()
+	target, err := resolve(words...)
+	check(t, err)
+	return target
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %#v, want %#v", got, want)
+	}
+}
+
+// refused checks that err names the cause, and not the password that the tests use.
+func refused(t *testing.T, err error, cause string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got the error %v, want %q and no password", err, cause)
+	}
+}
+
+func second[A, B any](_ A, b B) B { return b }

@@ -1,0 +1,71 @@
+package config
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gozk/gozk/internal/zktest"
+)
+
+func TestPEM(t *testing.T) {
+	ca := zktest.NewCA(t)
+	app := ca.Issue(t, "app")
+	caText, _ := os.ReadFile(ca.CertFile)
+	appText, _ := os.ReadFile(app.StoreFile)
+	text := string(caText) + "subject=app\n" + string(appText)
+	for _, form := range append(asSaved(text), strings.ReplaceAll(text, "\n", " \n    ")) {
+		pair, err := LoadKeyStore(file(t, form), "")
+		check(t, err)
+		equal(t, pair.Certificate, [][]byte{app.TLS.Leaf.Raw, ca.TLS.Leaf.Raw})
+	}
+	refused(t, second(LoadKeyStore(app.CertFile, "")), "no private key")
+	refused(t, second(loadKeyPair(ca.CertFile, app.KeyFile, "")), "no certificate for the key")
+	refused(t, second(LoadTrustStore(app.KeyFile, "")), "holds no certificate")
+	refused(t, second(LoadTrustStore(file(t, text[:len(text)-60]), "")), "cut short")
+	refused(t, second(LoadTrustStore(file(t, "hunter2"), "")), "not a PEM, PKCS12 or JKS file")
+}
+
+func TestStoresFromKeytoolAndOpenSSL(t *testing.T) {
+	zktest.Need(t, zktest.JDK, zktest.Peer{Package: "openssl", File: "/usr/bin/openssl"})
+	ca, dir := zktest.NewCA(t), t.TempDir()
+	app := ca.Issue(t, "app")
+	for _, line := range []string{
+		"openssl pkcs12 -export -in " + app.StoreFile + " -out openssl.p12 -passout pass:hunter2",
+		"openssl pkcs8 -topk8 -in " + app.KeyFile + " -out encrypted.pem -passout pass:hunter2",
+		"openssl x509 -in " + ca.CertFile + " -outform DER -out ca.der",
+		"keytool -importkeystore -srckeystore openssl.p12 -srcstorepass hunter2 -destkeystore key.p12 -deststorepass hunter2",
+		"keytool -importkeystore -srckeystore openssl.p12 -srcstorepass hunter2 -destkeystore key.jks -deststorepass hunter2 -deststoretype JKS",
+		"keytool -importcert -noprompt -file ca.der -keystore trust.p12 -storepass hunter2",
+		"keytool -importcert -noprompt -file ca.der -keystore trust.jks -storepass hunter2 -storetype JKS",
+	} {
+		words := strings.Fields(line)
+		cmd := exec.CommandContext(t.Context(), words[0], words[1:]...)
+		cmd.Dir = dir
+		if output, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", line, err, output)
+		}
+	}
+	for _, name := range []string{"openssl.p12", "key.p12", "key.jks", "encrypted.pem"} {
+		cert, key := filepath.Join(dir, name), filepath.Join(dir, name)
+		if name == "encrypted.pem" {
+			cert = app.CertFile
+		}
+		pair, err := loadKeyPair(cert, key, "hunter2")
+		check(t, err)
+		equal(t, pair.Certificate, app.TLS.Certificate)
+		refused(t, second(loadKeyPair(cert, key, "guess")), "password is wrong")
+		refused(t, second(Resolve(sourcesOf("--tls-cert="+cert, "--tls-key="+key))), "GOZK_TLS_PASSWORD")
+	}
+	for _, name := range []string{"trust.p12", "trust.jks", "ca.der"} {
+		config := resolved(t, "--client-configuration="+file(t, strings.Join([]string{
+			"zookeeper.client.secure=true",
+			"zookeeper.ssl.trustStore.location=" + filepath.Join(dir, name), "zookeeper.ssl.trustStore.password=hunter2",
+			"zookeeper.ssl.keyStore.location=" + filepath.Join(dir, "key.jks"), "zookeeper.ssl.keyStore.passwordPath=" + file(t, "hunter2\r\n"),
+		}, "\n"))).Options.TLS
+		equal(t, config.RootCAs.Equal(ca.Pool), true)
+		equal(t, config.Certificates[0].Certificate, app.TLS.Certificate)
+	}
+}

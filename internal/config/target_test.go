@@ -1,0 +1,160 @@
+package config
+
+import (
+	"crypto/tls"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/kerberos"
+	"github.com/gozk/gozk/internal/zktest"
+)
+
+const sampleProfiles = `version = 1
+
+# the real one
+[prod]
+server = zk1:2181, zk2:2181/app
+auth = digest:bob:hunter2 #=;\
+auth = "digest:eve: padded "
+sasl = bob:hunter2
+No_Write = Yes
+session-timeout = 10s
+color = Red
+
+[ dev ]
+server=dev
+kerberos-keytab = dev.keytab
+`
+
+func TestProfiles(t *testing.T) {
+	for _, form := range asSaved(sampleProfiles) {
+		dir := writeProfiles(t, form)
+		t.Setenv("GOZK_SERVER", "elsewhere")
+		equal(t, ProfileNames(), []string{"dev", "prod"})
+		prod, err := LoadProfile("prod")
+		check(t, err)
+		equal(t, prod, Target{Profile: "prod", Color: "red", Options: client.Options{
+			Servers: "zk1:2181, zk2:2181/app", NoWrite: true, SessionTimeout: 10 * time.Second,
+			Auth: []client.Credential{{Scheme: "digest", Secret: `bob:hunter2 #=;\`}, {Scheme: "digest", Secret: "eve: padded "}},
+			SASL: client.DigestMD5{User: "bob", Password: "hunter2"},
+		}})
+		equal(t, resolved(t, "--profile=dev").Options.SASL.(kerberos.Account).Keytab, filepath.Join(dir, "dev.keytab"))
+	}
+	refused(t, second(LoadProfile("test")), "has dev, prod")
+	for text, cause := range map[string]string{
+		"":                            "there are none in",
+		"version = 2\n[p]":            "reads version 1",
+		"server = a\n[p]":             "line 1: server comes before",
+		"[p]\nnowrite = true":         "line 2: no such setting as nowrite",
+		"[p]\nno-write = true # keep": "neither true nor false",
+		"[p]\nserver = a\nserver = b": "set twice",
+		"[p]\n[p]":                    "a second profile",
+		"[p]\nserver =":               "no value",
+		"[p]\nsasl: bob:hunter2=":     "line 2: expected",
+		"[p]\nsasl = bob:hunter2\xe9": "UTF-8",
+		"[p]\ncolor = mauve":          "not one of red",
+		"[p q]":                       "with a name of",
+	} {
+		writeProfiles(t, text)
+		refused(t, second(LoadProfile("p")), cause)
+	}
+}
+
+func TestPrecedence(t *testing.T) {
+	writeProfiles(t, "[p]\nserver=profile\nno-write=true\nsession-timeout=1s\nconnect-timeout=1s\nkerberos=true")
+	equal(t, resolved(t).Options, client.Options{Servers: client.DefaultServers})
+	equal(t, resolved(t, "GOZK_PROFILE=p", "GOZK_SERVER=variable", "--server=flag", "GOZK_SESSION_TIMEOUT=2000", "GOZK_NO_WRITE=",
+		"GOZK_AUTH=digest:a:b", "--auth=digest:c", "--auth=ip:x", "GOZK_SASL=d", "--sasl=e").Options,
+		client.Options{
+			Servers: "flag", NoWrite: true, SessionTimeout: 2 * time.Second, ConnectTimeout: time.Second,
+			Auth: []client.Credential{{Scheme: "digest", Secret: "c:typed"}, {Scheme: "ip", Secret: "x"}},
+			SASL: client.DigestMD5{User: "e", Password: "typed"},
+		})
+	equal(t, resolved(t, "--profile=p", "--kerberos=false").Options.SASL, nil)
+}
+
+func TestBadSettings(t *testing.T) {
+	for words, cause := range map[string]string{
+		"--server=":                        "--server is empty",
+		"GOZK_SERVER=a:b":                  "GOZK_SERVER: bad port",
+		"--session-timeout=30":             "with a unit",
+		"--connect-timeout=-1s":            "not a timeout",
+		"GOZK_NO_WRITE=maybe":              "neither true nor false",
+		"--auth=hunter2":                   "expected digest:USER",
+		"--auth=digest:bob":                "no terminal",
+		"--sasl=:hunter2":                  "name is empty",
+		"--sasl=a:hunter2 --kerberos=true": "two ways to log in",
+		"--tls-key=key.pem":                "add --tls-cert",
+		"--tls-ca=absent.pem":              "absent.pem",
+		"--jaas=absent.conf":               "absent.conf",
+		"--client-configuration=absent":    "absent",
+		"JVMFLAGS=-Djava.security.auth.login.config=absent.conf":        "in JVMFLAGS: open absent.conf",
+		"--jaas=" + file(t, `Server { M required user_a="hunter2"; };`): "no Client section",
+	} {
+		refused(t, second(Resolve(sourcesOf(strings.Fields(words)...))), cause)
+	}
+}
+
+func TestPasswordsStayWithTheirServers(t *testing.T) {
+	writeProfiles(t, sampleProfiles)
+	for _, words := range []string{
+		"--profile=prod GOZK_SERVER=other",
+		"GOZK_PROFILE=prod --server=zk1,other",
+		"GOZK_SERVER=zk1 GOZK_SASL=bob:hunter2 --server=other",
+	} {
+		refused(t, second(resolve(strings.Fields(words)...)), "is not sent to")
+	}
+	for _, words := range []string{
+		"--profile=prod --server=other",
+		"GOZK_PROFILE=prod --server=ZK2/elsewhere",
+		"GOZK_SASL=bob:hunter2 --server=other",
+	} {
+		equal(t, resolved(t, strings.Fields(words)...).Options.SASL != nil, true)
+	}
+
+	prod := resolved(t, "--profile=prod")
+	equal(t, prod.At("other"), Target{Options: client.Options{Servers: "other", NoWrite: true, SessionTimeout: 10 * time.Second}})
+	equal(t, prod.At("zk2").Options.Auth, prod.Options.Auth)
+	equal(t, resolved(t, "--sasl=bob").At("other").Options.SASL != nil, true)
+}
+
+func TestZkCliSettings(t *testing.T) {
+	jaas := file(t, `Client { x.DigestLoginModule required username="bob" password="pw"; };
+		Krb { com.sun.security.auth.module.Krb5LoginModule required useKeyTab=true keyTab="/k" principal="app@R"; };
+		Cached { com.sun.security.auth.module.Krb5LoginModule required useTicketCache=true; };`)
+	flags := "CLIENT_JVMFLAGS=-Xmx1g -Djava.security.auth.login.config=" + jaas
+	equal[client.SASL](t, resolved(t, flags).Options.SASL, client.DigestMD5{User: "bob", Password: "pw"})
+	equal(t, resolved(t, flags, "JVMFLAGS=-Dzookeeper.sasl.client=false").Options.SASL, nil)
+	equal[client.SASL](t, resolved(t, flags+" -Dzookeeper.sasl.clientconfig=Cached -Djava.security.krb5.conf=/c",
+		"--client-configuration="+file(t, "zookeeper.sasl.clientconfig=Krb\nzookeeper.sasl.client.username=zk\nzookeeper.server.realm=R")).Options.SASL,
+		kerberos.Account{Config: "/c", Keytab: "/k", Principal: "app@R", Service: "zk@R"})
+	equal[client.SASL](t, resolved(t, flags+" -Dzookeeper.sasl.clientconfig=Cached", "KRB5CCNAME=/t", "KRB5_CONFIG=/c").Options.SASL,
+		kerberos.Account{Config: "/c", Cache: "/t"})
+
+	writeProfiles(t, "[p]\nserver=a")
+	equal(t, resolved(t, flags, "--profile=p").Options.SASL, nil)
+}
+
+func TestTLSSettings(t *testing.T) {
+	ca := zktest.NewCA(t)
+	app := ca.Issue(t, "app")
+	config := resolved(t, "--tls-ca="+ca.CertFile, "--tls-cert="+app.CertFile, "GOZK_TLS_KEY=stale", "--tls-key="+app.KeyFile).Options.TLS
+	equal(t, config.RootCAs.Equal(ca.Pool), true)
+	equal(t, config.Certificates[0].Certificate, app.TLS.Certificate)
+	equal(t, resolved(t, "--tls=true").Options.TLS, &tls.Config{})
+	equal(t, resolved(t, "--tls=false", "GOZK_TLS_CA="+ca.CertFile).Options.TLS, nil)
+	equal(t, resolved(t, "GOZK_TLS=false", "--tls-ca="+ca.CertFile).Options.TLS != nil, true)
+
+	const secure = "zookeeper.client.secure=true\nzookeeper.ssl."
+	options := resolved(t, "--client-configuration="+file(t, secure+"hostnameVerification=false\nzookeeper.ssl.enabledProtocols=TLSv1.3")).Options
+	equal(t, options.AnyTLSName, true)
+	equal(t, options.TLS.MinVersion, tls.VersionTLS13)
+	for line, cause := range map[string]string{
+		"crl=true": "revoked", "enabledProtocols=TLSv1": "TLSv1.2", "ciphersuites=NONE": "none of these", "hostnameVerification=flase": "neither",
+	} {
+		refused(t, second(resolve("--client-configuration="+file(t, secure+line))), cause)
+	}
+}
