@@ -136,9 +136,7 @@ func (t *transport) greet(c *conn, why purpose) error {
 		return err
 	}
 	ours := fingerprint(t.cluster.Load())
-	b, start := wire.BeginFrame([]byte(greeting))
-	b = wire.AppendInt32(appendUint64(appendUint64(b, t.self), ours), why)
-	if _, err := c.stream.Write(wire.EndFrame(wire.AppendString(b, *t.address.Load()), start)); err != nil {
+	if _, err := c.stream.Write(hello{t.self, ours, why, *t.address.Load()}.encode()); err != nil {
 		return err
 	}
 	var err error
@@ -152,6 +150,12 @@ func (t *transport) greet(c *conn, why purpose) error {
 	}
 	c.greeted.Store(true)
 	return nil
+}
+
+func (h hello) encode() []byte {
+	b, start := wire.BeginFrame([]byte(greeting))
+	b = wire.AppendInt32(appendUint64(appendUint64(b, h.node), h.fingerprint), h.purpose)
+	return wire.EndFrame(wire.AppendString(b, h.address), start)
 }
 
 func readHello(r io.Reader) (hello, error) {

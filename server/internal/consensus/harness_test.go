@@ -172,16 +172,15 @@ func (c *cluster) start(id int) *journal {
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	j := &journal{}
+	j, initial := &journal{}, c.initial
 	c.nodes[id] = j.start(c.t, Config{Dir: c.dirs[id], SnapshotAfter: 16 << 10, Ensemble: &Ensemble{
 		ID: id, Listener: listener, Tick: 10 * time.Millisecond,
-		Members: func() []Member { return c.members(id, j.all()) },
+		Members: func() []Member { return c.members(id, initial, j.all()) },
 	}})
 	return j
 }
 
-func (c *cluster) members(viewer int, lines []string) (members []Member) {
-	list := c.initial
+func (c *cluster) members(viewer int, list string, lines []string) (members []Member) {
 	for _, line := range lines {
 		if strings.HasPrefix(line, "members ") {
 			list = line

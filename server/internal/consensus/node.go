@@ -133,7 +133,9 @@ func (n *Node) run() (err error) {
 	for err == nil {
 		select {
 		case <-stop:
-			return nil
+			// This saves the commit index. And with a frame after them, damage to the last
+			// entries cannot pass for a torn write.
+			return n.persist(nil)
 		case <-n.wake:
 		case event := <-n.events:
 			err = event()

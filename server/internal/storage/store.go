@@ -96,11 +96,7 @@ func (s *Store) refuseApache() error {
 func (s *Store) Close() error {
 	var err error
 	if s.tail != nil {
-		if s.failed == nil {
-			// With a frame after it, damage to the last entries cannot pass for a torn write.
-			err = s.Append(s.state, nil)
-		}
-		err = errors.Join(err, s.tail.close())
+		err = s.tail.close()
 	}
 	return errors.Join(err, s.lock.Unlock())
 }

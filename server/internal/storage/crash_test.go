@@ -1,0 +1,154 @@
+package storage_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/gozk/gozk/server/internal/storage/storagetest"
+)
+
+func TestLogCutAtEveryByte(t *testing.T) {
+	dir := t.TempDir()
+	m := create(dir, unsynced{})
+	log := newest(dir, "log-*")
+	var ends []int // of each word's frame
+	for i := range 6 {
+		check(m.add(word(i)))
+		ends = append(ends, len(must(os.ReadFile(log))))
+	}
+	whole := pictureOf(dir)
+	check(m.Close())
+	for cut := range len(whole[log]) + 1 {
+		kept, _ := slices.BinarySearch(ends, cut+1)
+		for _, zeros := range []int{0, 2048} {
+			whole.restore(dir)
+			check(os.WriteFile(log, append(slices.Clone(whole[log][:cut]), make([]byte, zeros)...), 0o600))
+			expectWords(t, dir, m.words[:kept])
+		}
+	}
+}
+
+func TestGarbageAfterTheLogIsCutOff(t *testing.T) {
+	dir := t.TempDir()
+	m := create(dir, unsynced{})
+	check(m.add("a", "b"))
+	check(m.Close())
+	log := newest(dir, "log-*")
+	check(os.WriteFile(log, append(must(os.ReadFile(log)), strings.Repeat("garbage", 20)...), 0o600))
+	expectWords(t, dir, m.words)
+}
+
+func TestEmptyNewestFileIsRemoved(t *testing.T) {
+	for _, size := range []int{0, 4096} {
+		dir := t.TempDir()
+		m := create(dir, unsynced{})
+		check(m.add("a", "b"))
+		check(m.Close())
+		check(os.WriteFile(dir+"/log-0000000000000003", make([]byte, size), 0o600))
+		expectWords(t, dir, m.words)
+	}
+}
+
+// exercise writes, replaces, snapshots and installs at random. It calls done with the
+// outcome of each step, and stops at the first failure.
+func exercise(m *member, random *rand.Rand, done func(error)) {
+	m.SetSegmentSize(3000)
+	fresh := func(count int) (words []string) {
+		for range count {
+			words = append(words, fmt.Sprint(random.Uint32(), strings.Repeat("x", random.IntN(700))))
+		}
+		return words
+	}
+	err, committed := m.install(nil), 0
+	for range 25 {
+		if done(err); err != nil {
+			return
+		}
+		loose := len(m.words) - committed
+		switch choice := random.IntN(10); {
+		case choice == 0:
+			words := append(slices.Clone(m.words[:committed]), fresh(1+random.IntN(loose+3))...)
+			err, committed = m.install(words), len(words)
+		case choice < 3 && loose > 0:
+			committed += 1 + random.IntN(loose)
+			err = m.snapshot(committed)
+		case choice < 5:
+			err = m.write(committed+random.IntN(loose+1), fresh(1+random.IntN(3))...)
+		default:
+			err = m.add(fresh(1 + random.IntN(3))...)
+		}
+	}
+	done(err)
+}
+
+func TestPowerLossAtEveryOperation(t *testing.T) {
+	for seed := range uint64(6) {
+		random, disk, image := rand.New(rand.NewPCG(seed, 0)), &storagetest.Disk{}, t.TempDir()
+		m := must(open(t.TempDir(), disk))
+		var acknowledged []string
+		losePower := func() {
+			picture{}.restore(image)
+			check(disk.LosePower(random, image))
+			expectWords(t, image, acknowledged, m.words)
+		}
+		disk.Before = func(string, string) error {
+			losePower()
+			return nil
+		}
+		exercise(m, random, func(err error) {
+			check(err)
+			acknowledged = m.words
+			losePower()
+		})
+		check(m.Close())
+	}
+}
+
+func TestFailureOfEveryOperation(t *testing.T) {
+	for failAt, failed := 0, true; failed; failAt++ {
+		dir, count := t.TempDir(), 0
+		failed = false
+		m := must(open(dir, &storagetest.Disk{Before: func(string, string) error {
+			if count++; count-1 == failAt {
+				failed = true
+				return syscall.ENOSPC
+			}
+			return nil
+		}}))
+		var acknowledged []string
+		exercise(m, rand.New(rand.NewPCG(1, 0)), func(err error) {
+			if failed != errors.Is(err, syscall.ENOSPC) {
+				t.Fatalf("operation %d: failed is %v, but the error is %v", failAt, failed, err)
+			}
+			if err == nil {
+				acknowledged = m.words
+			}
+		})
+		_ = m.Close()
+		expectWords(t, dir, acknowledged, m.words)
+	}
+}
+
+func TestNothingIsAcceptedAfterAFailedSync(t *testing.T) {
+	disk := &storagetest.Disk{}
+	m := create(t.TempDir(), disk)
+	defer m.Close()
+	disk.Before = func(operation, _ string) error {
+		if operation != "sync" {
+			return nil
+		}
+		disk.Before = nil // Linux reports a failed write-back once, and then drops the pages
+		return syscall.EIO
+	}
+	for _, word := range []string{"a", "b"} {
+		if err := m.add(word); !errors.Is(err, syscall.EIO) {
+			t.Errorf("adding %s: %v", word, err)
+		}
+	}
+}

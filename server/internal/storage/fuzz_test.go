@@ -1,0 +1,52 @@
+package storage
+
+import (
+	"bytes"
+	"io"
+	"testing"
+)
+
+// The fuzzers supply a frame's body as well as raw bytes, to get past the checksums.
+
+func FuzzSegment(f *testing.F) {
+	f.Add(appendBatch(nil, State{1, 2, 3, 4}, []Entry{{Position{1, 1}, 0, []byte("a")}, {Position{2, 1}, 1, nil}}), []byte("tail"))
+	f.Fuzz(func(t *testing.T, body, tail []byte) {
+		h := header{salt: 7}
+		data := append(h.encode(logMagic), h.seal(append(beginFrame(nil), body...), headerSize)...)
+		c, _ := parseSegment("log", append(data, tail...))
+		if len(c.frames) == 0 || !bytes.Equal(c.frames[0].body, body) {
+			t.Fatal("an intact frame was lost")
+		}
+		var r replay
+		for _, frame := range c.frames {
+			_ = r.add(frame.body)
+		}
+		if r.last().Index != r.base.Index+uint64(len(r.entries)) {
+			t.Fatalf("the log has a gap: %+v", r)
+		}
+		_, _ = parseSegment("log", tail)
+	})
+}
+
+func FuzzSnapshot(f *testing.F) {
+	f.Add([]byte("content"), uint(40), []byte{1})
+	f.Fuzz(func(t *testing.T, content []byte, at uint, noise []byte) {
+		var file bytes.Buffer
+		if err := EncodeSnapshot(&file, Position{3, 2}, func(w io.Writer) error {
+			_, err := w.Write(content)
+			return err
+		}); err != nil {
+			t.Fatal(err)
+		}
+		data := bytes.Clone(file.Bytes())
+		copy(data[at%uint(len(data)):], noise)
+		var got []byte
+		_, _, err := DecodeSnapshot(bytes.NewReader(data), "snapshot", func(r io.Reader) (err error) {
+			got, err = io.ReadAll(r)
+			return err
+		})
+		if (err == nil) != bytes.Equal(data, file.Bytes()) || !bytes.HasPrefix(content, got) {
+			t.Fatalf("read %q of %q, with error %v", got, content, err)
+		}
+	})
+}
