@@ -10,6 +10,7 @@ import (
 
 	"github.com/gozk/gozk/commands"
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -33,6 +34,9 @@ func is[E error](err error) bool {
 
 // finish reports err and returns the exit status for it.
 func finish(err error) int {
+	if atPassword, ok := errors.AsType[config.InterruptError](err); ok {
+		err = commands.Interrupt{Signal: atPassword.Signal}
+	}
 	if interrupt, ok := errors.AsType[commands.Interrupt](err); ok {
 		number, _ := interrupt.Signal.(syscall.Signal)
 		return exitSignalBase + int(number)

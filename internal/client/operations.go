@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/gozk/gozk/internal/wire"
@@ -56,9 +57,9 @@ func (c *Client) CreateParents(ctx context.Context, path string, acl []wire.ACL)
 		return err
 	}
 	var creates []wire.Request
-	for i := len(ancestors) - 1; i >= 0; i-- {
+	for i, ancestor := range slices.Backward(ancestors) {
 		if found[i].Code == wire.ErrNoNode {
-			creates = append(creates, CreateOptions{ACL: acl}.Request(ancestors[i].Path, nil))
+			creates = append(creates, CreateOptions{ACL: acl}.Request(ancestor.Path, nil))
 		}
 	}
 	created, err := c.Pipeline(ctx, creates)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"golang.org/x/term"
 )
@@ -20,7 +22,7 @@ func (r *resolver) password(given value, owner, remedy string) (string, error) {
 	case errors.Is(err, errNoTerminal):
 		return "", given.errorf("a password is needed, and %w: %s", err, remedy)
 	case err != nil:
-		return "", given.errorf("no password was given")
+		return "", given.errorf("%w", err)
 	}
 	return password, nil
 }
@@ -36,11 +38,37 @@ func AskAtTerminal(prompt string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	password, err := term.NewTerminal(console{os.Stderr}, "").ReadPassword(prompt)
+	password, err := readPassword(prompt)
 	if err != nil {
 		_, _ = os.Stderr.WriteString("\r\n")
 	}
 	return password, errors.Join(err, term.Restore(stdin, before))
+}
+
+// An InterruptError says that a signal, or Ctrl-C, came in place of a password.
+type InterruptError struct{ Signal os.Signal }
+
+func (InterruptError) Error() string { return "no password was given" }
+
+func readPassword(prompt string) (string, error) {
+	signals, typed := make(chan os.Signal, 1), make(chan string, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(signals)
+	go func() {
+		defer close(typed)
+		if password, err := term.NewTerminal(console{os.Stderr}, "").ReadPassword(prompt); err == nil {
+			typed <- password
+		}
+	}()
+	select {
+	case s := <-signals:
+		return "", InterruptError{s}
+	case password, ok := <-typed:
+		if !ok {
+			return "", InterruptError{os.Interrupt}
+		}
+		return password, nil
+	}
 }
 
 type console struct{ io.Writer }
