@@ -1,7 +1,7 @@
 GO ?= go
 export CGO_ENABLED ?= 0
 
-.PHONY: run build test race lint clean
+.PHONY: run build test bench lint clean
 
 # ARGS go to the shell, as in: make run ARGS='--in-memory --listen 127.0.0.1:0'
 run: build
@@ -12,6 +12,11 @@ build:
 
 test:
 	$(GO) test -trimpath -timeout 30m $(TESTFLAGS) ./...
+
+# Needs Linux and Apache's programs; docs/performance.md lists them. BENCH picks by name.
+BENCH ?= .
+bench:
+	$(GO) test -trimpath -timeout 60m -v -run '^$$' -bench '$(BENCH)' -benchtime 1x ./internal/bench
 
 lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"

@@ -27,14 +27,20 @@ func Classpath(more ...string) string {
 	return strings.Join(jars, ":")
 }
 
+// Java returns a command that runs a JVM on Apache's classes. It is killed when the test ends.
+func Java(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
+	Need(t, ZooKeeper)
+	cmd := exec.CommandContext(t.Context(), "java", append([]string{"-cp", Classpath()}, args...)...)
+	cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8") // zkCli mangles UTF-8 in other locales
+	DieWithTest(cmd)
+	return cmd
+}
+
 // ZkCli returns a command that runs Apache's zkCli with args.
 func ZkCli(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
-	Need(t, ZooKeeper)
-	java := slices.Concat(QuickJVM, []string{"-cp", Classpath(), "org.apache.zookeeper.ZooKeeperMain"}, args)
-	cmd := exec.CommandContext(t.Context(), "java", java...)
-	cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8") // zkCli mangles UTF-8 in other locales
-	return cmd
+	return Java(t, slices.Concat(QuickJVM, []string{"org.apache.zookeeper.ZooKeeperMain"}, args)...)
 }
 
 // ApacheOptions changes an Apache server from the defaults.

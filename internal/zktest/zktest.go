@@ -21,6 +21,7 @@ type Peer struct {
 // The peers that gozk is tested against.
 var (
 	ZooKeeper = Peer{"zookeeper", "/usr/share/java/zookeeper.jar"}
+	CClient   = Peer{"zookeeper-bin", "/usr/lib/zookeeper/bin/cli_mt"}
 	Curator   = Peer{"libcurator-recipes-java", "/usr/share/java/curator-recipes.jar"}
 	JDK       = Peer{"default-jdk-headless", "/usr/bin/javac"}
 	Kazoo     = Peer{"python3-kazoo", "/usr/lib/python3/dist-packages/kazoo"}

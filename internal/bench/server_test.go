@@ -1,0 +1,113 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+func reads(clients, depth, size int) load {
+	return load{clients, depth, func(path string) wire.Request { return wire.Request{Op: wire.OpGetData, Path: path} }, size}
+}
+
+func set(path string, size int) wire.Request {
+	return wire.Request{Op: wire.OpSetData, Path: path, Data: make([]byte, size), Version: wire.AnyVersion}
+}
+
+func sets(clients, depth, size int) load {
+	return load{clients, depth, func(path string) wire.Request { return set(path, size) }, size}
+}
+
+func creates(clients, depth int) load {
+	return load{clients, depth, func(path string) wire.Request {
+		r := create(path+"/n-", value100)
+		r.Mode = wire.PersistentSequential
+		return r
+	}, 0}
+}
+
+func multis(clients, depth, steps int) load {
+	return load{clients, depth, func(path string) wire.Request {
+		multi := wire.Request{Op: wire.OpMulti}
+		for range steps {
+			multi.Ops = append(multi.Ops, set(path, 100))
+		}
+		return multi
+	}, 100}
+}
+
+// warmUp gives the JVM time to compile its hot paths.
+func warmUp(b *testing.B, addrs ...string) {
+	for range 3 {
+		reads(8, 64, 100).run(b, addrs...)
+		sets(8, 64, 100).run(b, addrs...)
+	}
+}
+
+func BenchmarkServer(b *testing.B) {
+	ours, theirs := kind(gozk).start(b), kind(apache).start(b)
+	warmUp(b, theirs.addr)
+	for _, c := range []struct {
+		name   string
+		load   load
+		target float64
+	}{
+		{"Reads", reads(8, 64, 100), 10},
+		{"Sets", sets(8, 64, 100), 4},
+		{"Reads", reads(100, 1, 100), 1.8},
+		{"Sets", sets(100, 1, 100), 2},
+		{"Reads", reads(1, 1, 100), 4},
+		{"Sets", sets(1, 1, 100), 2},
+		{"Reads of 1 KB", reads(8, 64, 1000), 0},
+		{"Sets of 1 KB", sets(8, 64, 1000), 0},
+		{"Reads of 500 KB", reads(4, 2, 500_000), 0},
+		{"Sets of 500 KB", sets(4, 2, 500_000), 0},
+		{"Multis of 10 sets", multis(8, 16, 10), 0},
+		{"Creates", creates(8, 64), 4}, // last, as it leaves a large tree
+	} {
+		work := fmt.Sprintf("%s, %d x %d", c.name, c.load.clients, c.load.depth)
+		b.Run(work, func(b *testing.B) {
+			versus(b, row{work: work, unit: perSecond, target: c.target}, ours, theirs, func(s *server) result {
+				return c.load.run(b, s.addr)
+			})
+		})
+	}
+}
+
+func BenchmarkStart(b *testing.B) {
+	versus(b, row{work: "Start to first session", target: 20}, kind(gozk), kind(apache), func(k kind) result {
+		s := k.prepare(b, 1)[0]
+		defer s.kill()
+		return s.timeStart()
+	})
+}
+
+func (s *server) timeStart() result {
+	return timed(func() {
+		s.launch()
+		s.awaitSession()
+	})
+}
+
+func BenchmarkMillionNodes(b *testing.B) {
+	ours, theirs := kind(gozk).start(b), kind(apache).start(b)
+	paths := treePaths("/million", 100, 100, 99)
+	plant(b, ours.addr, paths)
+	plant(b, theirs.addr, paths)
+	versus(b, row{work: "Resident memory at 1,000,000 nodes", unit: megabytes, target: 4}, ours, theirs, (*server).residentMemory)
+
+	// At this rate both servers write snapshots all the time.
+	warmUp(b, theirs.addr)
+	versus(b, row{work: "Sets, 8 x 64, at 1,000,000 nodes", unit: perSecond}, ours, theirs, func(s *server) result {
+		return sets(8, 64, 100).run(b, s.addr)
+	})
+	versus(b, row{work: "Resident memory after those sets", unit: megabytes}, ours, theirs, (*server).residentMemory)
+
+	ours.kill()
+	theirs.kill()
+	versus(b, row{work: "Restart at 1,000,000 nodes, after kill -9", target: 4}, ours, theirs, func(s *server) result {
+		defer s.kill()
+		return s.timeStart()
+	})
+}
