@@ -1,0 +1,174 @@
+package terminal
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	forever      = -1
+	sequenceWait = 50 * time.Millisecond // for the rest of an escape sequence
+	pasteWait    = 3 * time.Second       // for the rest of a paste
+
+	// Input is read a byte at a time, so that what follows a line stays in the kernel for the
+	// program that is meant to get it. More than floodBytes with no pause of floodPause is a
+	// paste, which is read in blocks.
+	floodBytes = 512
+	floodPause = 20 * time.Millisecond
+
+	maxQueue = 1 << 20 // keys read ahead; the rest wait in the kernel
+)
+
+// A Keyboard reads keys. It has no goroutine of its own and never polls.
+type Keyboard struct {
+	device *device
+	woken  atomic.Bool
+
+	decoder    decoder
+	buffer     []byte
+	burst      int // bytes since the last pause
+	queue      []Key
+	interrupts int   // how many of queue are Ctrl-C
+	err        error // io.EOF once the terminal has gone
+}
+
+func newKeyboard(device *device) *Keyboard {
+	k := &Keyboard{device: device, buffer: make([]byte, 64<<10)}
+	device.onResize(k.Wake)
+	return k
+}
+
+// Wake makes ReadKey return Redraw. Any goroutine may call it.
+func (k *Keyboard) Wake() {
+	if !k.woken.Swap(true) {
+		k.device.wake()
+	}
+}
+
+// ReadKey waits for a key. It returns io.EOF when the terminal has gone.
+func (k *Keyboard) ReadKey(ctx context.Context) (Key, error) {
+	defer context.AfterFunc(ctx, k.Wake)()
+	for {
+		switch {
+		case ctx.Err() != nil:
+			return Key{}, context.Cause(ctx)
+		case len(k.queue) > 0:
+			key := k.queue[0]
+			k.drop(1)
+			return key, nil
+		case k.err != nil:
+			return Key{}, k.err
+		case k.woken.Swap(false):
+			return Key{Name: Redraw}, nil
+		}
+		k.fill(forever)
+	}
+}
+
+// Pending reports whether a key has been typed and not yet returned.
+func (k *Keyboard) Pending() bool {
+	for len(k.queue) == 0 && k.fill(0) {
+	}
+	return len(k.queue) > 0
+}
+
+// Await reads ahead until more input comes, Wake is called or the timeout passes. It reports
+// whether Ctrl-C is among the pending keys.
+func (k *Keyboard) Await(timeout time.Duration) (interrupted bool) {
+	if k.woken.Swap(false) || k.interrupts > 0 {
+		timeout = 0
+	}
+	if len(k.queue) >= maxQueue && timeout != 0 {
+		time.Sleep(sequenceWait)
+	}
+	for len(k.queue) < maxQueue && k.fill(timeout) {
+		timeout = 0
+	}
+	return k.interrupts > 0
+}
+
+// DropThroughInterrupt forgets the pending keys up to and including the first Ctrl-C.
+func (k *Keyboard) DropThroughInterrupt() { k.drop(slices.Index(k.queue, Key{Name: Interrupt}) + 1) }
+
+// SetAside hides all that has been typed or pasted so far, until putBack is called.
+func (k *Keyboard) SetAside() (putBack func()) {
+	k.finishPaste()
+	k.Await(0)
+	keys, interrupts := k.queue, k.interrupts
+	k.queue, k.interrupts = nil, 0
+	return func() { k.queue, k.interrupts = append(keys, k.queue...), k.interrupts+interrupts }
+}
+
+// dropPaste swallows the rest of a long paste, whose torn end must not reach the parent shell.
+func (k *Keyboard) dropPaste() {
+	k.finishPaste()
+	for k.burst > floodBytes && len(k.queue) > 0 && k.fill(floodPause) {
+	}
+}
+
+func (k *Keyboard) finishPaste() {
+	for k.decoder.pasting && k.err == nil {
+		k.fill(forever)
+	}
+}
+
+func (k *Keyboard) drop(n int) {
+	k.interrupts -= countInterrupts(k.queue[:n])
+	k.queue = k.queue[n:]
+}
+
+// remove takes the first key of that name out of queue[from:], and reports whether there was one.
+func (k *Keyboard) remove(from int, name Name) bool {
+	i := slices.Index(k.queue[from:], Key{Name: name})
+	if i >= 0 {
+		k.queue = slices.Delete(k.queue, from+i, from+i+1)
+	}
+	return i >= 0
+}
+
+func countInterrupts(keys []Key) (n int) {
+	for _, key := range keys {
+		if key.Name == Interrupt {
+			n++
+		}
+	}
+	return n
+}
+
+// fill reads once, if there is input within the timeout, and reports whether it did.
+func (k *Keyboard) fill(timeout time.Duration) bool {
+	if k.err != nil {
+		return false
+	}
+	unfinished := timeout == forever && (k.decoder.pasting || len(k.decoder.partial) > 0)
+	if unfinished {
+		timeout = sequenceWait
+		if k.decoder.pasting {
+			timeout = pasteWait
+		}
+	}
+	buffer := k.buffer
+	if k.burst <= floodBytes {
+		buffer = buffer[:1]
+	}
+	start := time.Now()
+	n, err := k.device.read(buffer, timeout)
+	waited, old := time.Since(start), len(k.queue)
+	if waited > floodPause {
+		k.burst = 0
+	}
+	switch {
+	case err != nil:
+		k.err = io.EOF
+	case n > 0:
+		k.burst += n
+		k.queue = k.decoder.decode(k.queue, buffer[:n])
+		k.interrupts += countInterrupts(k.queue[old:])
+	case unfinished && waited >= timeout:
+		k.queue = k.decoder.expire(k.queue)
+	}
+	return n > 0
+}

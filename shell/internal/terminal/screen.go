@@ -1,0 +1,246 @@
+package terminal
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+)
+
+const (
+	// Rows are drawn with wrapping off, so that a terminal that disagrees about the width of
+	// some emoji cannot put the count of rows out.
+	beginDrawing = "\x1b[?25l\x1b[?7l"
+	endDrawing   = "\x1b[?7h\x1b[?25h"
+
+	// eraseDown steps off the first column before it erases below, because from the top left
+	// cell tmux would copy the whole screen into its scrollback.
+	eraseDown   = "\r\x1b[K\x1b[C\x1b[J\r"
+	eraseScreen = "\x1b[H\x1b[2J"
+)
+
+// A Screen prints output above a View that it keeps intact. Any goroutine may use it.
+type Screen struct {
+	Dumb bool // it can only print text, and rub out the last characters
+
+	out    io.Writer
+	size   func() (columns, rows int)
+	events eventQueue
+
+	mu      sync.Mutex
+	buffer  bytes.Buffer // one update, written at once so that nothing flickers
+	view    *View
+	drawn   layout // what the view last looked like; no rows if it is not on the screen
+	typed   string // the same for a dumb screen
+	midLine bool   // output has left the cursor past the first column
+	paused  bool   // another program has the terminal
+}
+
+func newScreen(out io.Writer, size func() (columns, rows int), dumb bool) *Screen {
+	s := &Screen{Dumb: dumb, out: out, size: size}
+	s.events.flush = func() { s.update(func() {}) }
+	return s
+}
+
+// Size returns the window's size, or the customary one if it has none.
+func (s *Screen) Size() (columns, rows int) {
+	columns, rows = s.size()
+	return max(cmp.Or(columns, 80), 2), cmp.Or(rows, 24)
+}
+
+// Show draws view in place of the last one.
+func (s *Screen) Show(view View) { s.update(func() { s.view = &view }) }
+
+// ShowStatus is Show for a line that is not worth breaking into a row of output for.
+func (s *Screen) ShowStatus(status Span) {
+	s.update(func() {
+		if !s.midLine {
+			s.view = &View{Before: []Span{status}}
+		}
+	})
+}
+
+// Hide takes the view off the screen.
+func (s *Screen) Hide() { s.update(func() { s.view = nil }) }
+
+// Commit replaces the view with a finished line, which the terminal wraps and scrolls like output.
+func (s *Screen) Commit(spans []Span) {
+	s.update(func() {
+		s.view = nil
+		if s.Dumb {
+			s.retype(plainText(spans))
+			s.endLine()
+			return
+		}
+		s.erase()
+		s.endLine()
+		for _, span := range spans {
+			s.buffer.WriteString(Span{visible(span.Text), span.Style}.styled())
+		}
+		s.buffer.WriteString("\r\n")
+	})
+}
+
+// Clear empties the window but for the view.
+func (s *Screen) Clear() {
+	s.update(func() {
+		s.erase()
+		s.control(eraseScreen)
+	})
+}
+
+// Write prints output, which the caller has made safe, and takes the view away.
+func (s *Screen) Write(output []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(output) == 0 {
+		return 0, nil
+	}
+	s.view = nil
+	s.erase()
+	s.printEvents()
+	s.buffer.Write(output)
+	s.midLine = output[len(output)-1] != '\n'
+	return len(output), s.flush()
+}
+
+// Event prints a line, which the caller has made safe, above the view. It never waits.
+func (s *Screen) Event(line string) { s.events.add(line) }
+
+// update applies a change, prints the events that wait, and draws the view.
+func (s *Screen) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	if s.paused {
+		return
+	}
+	if s.view == nil {
+		s.erase()
+	} else if s.midLine {
+		s.endLine()
+	}
+	s.printEvents()
+	if s.view != nil {
+		s.draw()
+	}
+	_ = s.flush() // a terminal that has gone shows at the next read
+}
+
+func (s *Screen) printEvents() {
+	if s.midLine || s.paused {
+		return
+	}
+	if lines := s.events.take(); lines != "" {
+		s.erase()
+		s.buffer.WriteString(lines)
+	}
+}
+
+func (s *Screen) draw() {
+	if s.Dumb {
+		s.retype(plainText(s.view.Before))
+		return
+	}
+	s.buffer.WriteString(beginDrawing)
+	s.erase()
+	s.drawn = s.view.layout(s.Size())
+	for i, row := range s.drawn.rows {
+		if i > 0 {
+			s.buffer.WriteString("\r\n")
+		}
+		s.buffer.WriteString(row.text)
+	}
+	// Printing its row again puts the cursor right by the terminal's own idea of widths.
+	s.up(len(s.drawn.rows) - 1 - s.drawn.cursorRow)
+	s.buffer.WriteString("\r" + s.drawn.toCursor.text + endDrawing)
+}
+
+// erase removes the view and leaves the cursor where it began.
+func (s *Screen) erase() {
+	if s.typed != "" {
+		s.endLine()
+	}
+	if len(s.drawn.rows) == 0 {
+		return
+	}
+	// If the window has been narrowed, the terminal has wrapped each row again.
+	columns, _ := s.Size()
+	above := s.drawn.toCursor.width / columns
+	for _, row := range s.drawn.rows[:s.drawn.cursorRow] {
+		above += max(1, (row.width+columns-1)/columns)
+	}
+	s.up(above)
+	s.buffer.WriteString(eraseDown)
+	s.drawn = layout{}
+}
+
+func (s *Screen) up(rows int) {
+	if rows > 0 {
+		fmt.Fprintf(&s.buffer, "\x1b[%dA", rows)
+	}
+}
+
+// retype brings a dumb screen's last line to text.
+func (s *Screen) retype(text string) {
+	added, grown := strings.CutPrefix(text, s.typed)
+	removed, shrunk := strings.CutPrefix(s.typed, text)
+	switch {
+	case grown && !s.midLine:
+		s.buffer.WriteString(added)
+	case shrunk && !strings.Contains(removed, "\n"):
+		s.buffer.WriteString(strings.Repeat("\b \b", Width(removed)))
+	default:
+		s.endLine()
+		s.buffer.WriteString(text)
+	}
+	s.typed = text
+}
+
+func plainText(spans []Span) (text string) {
+	for _, span := range spans {
+		text += visible(span.Text)
+	}
+	return text
+}
+
+func (s *Screen) endLine() {
+	if s.midLine || s.typed != "" {
+		s.buffer.WriteString("\r\n")
+	}
+	s.midLine, s.typed = false, ""
+}
+
+func (s *Screen) control(sequence string) {
+	if !s.Dumb {
+		s.buffer.WriteString(sequence)
+	}
+}
+
+func (s *Screen) flush() error {
+	_, err := s.buffer.WriteTo(s.out)
+	s.buffer.Reset()
+	return err
+}
+
+// pause tidies the screen, sends a last sequence, and holds events back until resume.
+func (s *Screen) pause(sequence string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.view = nil
+	s.erase()
+	s.endLine()
+	s.printEvents()
+	s.control(sequence)
+	s.paused = true
+	_ = s.flush()
+}
+
+func (s *Screen) resume(sequence string) {
+	s.update(func() {
+		s.view, s.paused = nil, false
+		s.control(sequence)
+	})
+}

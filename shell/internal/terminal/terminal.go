@@ -1,0 +1,120 @@
+// Package terminal owns the user's terminal: its modes, the keys that arrive from it, and a
+// screen whose last rows can be redrawn while output scrolls by above them.
+//
+// The terminal stays raw while commands run, so that keys typed ahead are neither echoed nor
+// altered. It is handed back as it was found for a child process, on Ctrl-Z and on Close.
+package terminal
+
+import (
+	"context"
+	"os"
+	"sync"
+	"time"
+)
+
+const (
+	bracketedPasteOn  = "\x1b[?2004h"
+	bracketedPasteOff = "\x1b[?2004l"
+
+	// guardDelay is how long a command runs before keys are read ahead to look for Ctrl-C. A
+	// quicker one, such as quit, leaves what was typed after it to the next reader.
+	guardDelay = 30 * time.Millisecond
+)
+
+// A Terminal is a keyboard and a screen. One goroutine at a time may use the keyboard.
+type Terminal struct {
+	*Keyboard
+	*Screen
+
+	device *device
+}
+
+// Open puts the terminal in raw mode. A dumb one is never sent a control sequence.
+func Open(in, out *os.File, dumb bool) (*Terminal, error) {
+	device, err := openDevice(in, out)
+	if err != nil {
+		return nil, err
+	}
+	t := &Terminal{
+		Keyboard: newKeyboard(device),
+		Screen:   newScreen(out, device.size, dumb || !device.escapes),
+		device:   device,
+	}
+	if err := t.take(); err != nil {
+		device.close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// Close leaves the terminal as Open found it.
+func (t *Terminal) Close() {
+	t.dropPaste()
+	t.release()
+	t.device.close()
+}
+
+func (t *Terminal) take() error {
+	if err := t.device.makeRaw(); err != nil {
+		return err
+	}
+	t.resume(bracketedPasteOn)
+	return nil
+}
+
+func (t *Terminal) release() {
+	t.pause(bracketedPasteOff)
+	t.device.restore()
+}
+
+// Lend hands the terminal over in its original state until the returned function is called.
+// Events wait meanwhile. No Guard may be running.
+func (t *Terminal) Lend() (takeBack func()) {
+	t.release()
+	return func() { _ = t.take() } // a terminal that has gone shows at the next read
+}
+
+// Suspend stops the process as Ctrl-Z does, and returns once it has been continued.
+func (t *Terminal) Suspend() {
+	defer t.Lend()()
+	stopProcess()
+}
+
+// Guard watches the keyboard while a command runs, until stop is called. Ctrl-C, or the loss of
+// the terminal, calls interrupt; Ctrl-Z suspends; other keys are kept for the next prompt.
+func (t *Terminal) Guard(interrupt func()) (stop func()) {
+	// A run of quick pasted commands must be interruptible too.
+	if len(t.queue) > 0 && t.Await(0) {
+		t.DropThroughInterrupt()
+		interrupt()
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	timer := time.AfterFunc(guardDelay, func() {
+		defer close(done)
+		t.guard(ctx, interrupt)
+	})
+	return sync.OnceFunc(func() {
+		cancel()
+		if !timer.Stop() {
+			t.Wake()
+			<-done
+		}
+	})
+}
+
+func (t *Terminal) guard(ctx context.Context, interrupt func()) {
+	for ctx.Err() == nil {
+		seen := len(t.queue)
+		if t.Await(forever) {
+			t.DropThroughInterrupt()
+			interrupt()
+		} else if t.remove(seen, Suspend) {
+			t.Suspend()
+		}
+		if t.err != nil {
+			interrupt()
+			return
+		}
+	}
+}
