@@ -39,6 +39,7 @@ authenticate, 127 for an unknown command, and 128+n after a signal.
 	cmd.Flags().StringArrayVarP(&flags.files, "file", "f", nil, "run the lines of `FILE`; - is standard input")
 	cmd.Flags().BoolVar(&flags.keepGoing, "keep-going", false, "go on after a line fails, and exit 1 at the end")
 	client.bind(cmd.Flags())
+	client.complete(cmd)
 	return cmd
 }
 

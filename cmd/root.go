@@ -51,6 +51,7 @@ zkCli's -server, -timeout, -r, -client-configuration and -waitforconnection too.
 		},
 	}
 	flags.bind(root.Flags())
+	flags.complete(root)
 	root.Flags().Bool("version", false, "print gozk's version")
 	root.SetVersionTemplate("gozk {{.Version}}\n")
 	root.SetFlagErrorFunc(flagError)

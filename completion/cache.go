@@ -1,0 +1,148 @@
+package completion
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/wire"
+)
+
+const (
+	maxListings   = 32
+	maxAge        = 2 * time.Second
+	lookupTimeout = 15 * time.Second
+)
+
+// A nodeCache holds the children of the nodes that were last completed in.
+//
+// It sets no watches, which would cost a busy server something long after the key was pressed.
+// A listing that is in doubt is checked against its parent's Stat, and read again only if that
+// has changed. Requests are made only on a lookup, so an idle prompt makes none.
+type nodeCache struct {
+	changed func()
+
+	mu       sync.Mutex
+	zk       *client.Client
+	listings map[string]*listing
+	recent   []string // the keys of listings, the last used last
+	epoch    int      // counts calls of expire
+}
+
+type listing struct {
+	snapshot
+	epoch    int
+	checked  time.Time
+	answered chan struct{} // nil unless a request is in flight
+}
+
+// A snapshot is what is known of one node's children. It is replaced, never changed.
+type snapshot struct {
+	parent wire.Stat
+	names  []string              // sorted
+	stats  map[string]*wire.Stat // of the children asked about; nil where the server gave none
+	err    error
+}
+
+type child struct {
+	name string
+	stat *wire.Stat // nil if not known
+}
+
+type matches struct {
+	children    []child
+	total       int
+	err         error
+	unconfirmed bool
+	answered    <-chan struct{}
+}
+
+func (c *nodeCache) expire() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.epoch++
+}
+
+// lookup returns what is known now, and starts asking for what is missing or in doubt.
+func (c *nodeCache) lookup(zk *client.Client, dir, prefix string) matches {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	l := c.listing(zk, dir)
+	names, total := withPrefix(l.names, prefix)
+	found := matches{total: total, err: l.err, unconfirmed: l.epoch != c.epoch || time.Since(l.checked) > maxAge}
+	var wanted []string
+	for _, name := range names {
+		stat, asked := l.stats[name]
+		found.children = append(found.children, child{name, stat})
+		if !asked || found.unconfirmed {
+			wanted = append(wanted, name)
+		}
+	}
+	if l.answered == nil && (found.unconfirmed || len(wanted) > 0) {
+		known := l.snapshot
+		if found.unconfirmed {
+			known.stats = nil
+		}
+		l.answered = make(chan struct{})
+		go c.update(l, c.epoch, func(ctx context.Context) snapshot { return known.refresh(ctx, zk, dir, wanted) })
+	}
+	found.answered = l.answered
+	return found
+}
+
+func (c *nodeCache) listing(zk *client.Client, dir string) *listing {
+	if zk != c.zk {
+		c.zk, c.listings, c.recent = zk, map[string]*listing{}, nil
+	}
+	c.recent = append(slices.DeleteFunc(c.recent, func(used string) bool { return used == dir }), dir)
+	if len(c.recent) > maxListings {
+		delete(c.listings, c.recent[0])
+		c.recent = c.recent[1:]
+	}
+	if c.listings[dir] == nil {
+		c.listings[dir] = &listing{}
+	}
+	return c.listings[dir]
+}
+
+func (c *nodeCache) update(l *listing, epoch int, fetch func(context.Context) snapshot) {
+	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
+	defer cancel()
+	fresh := fetch(ctx)
+
+	c.mu.Lock()
+	close(l.answered)
+	*l = listing{snapshot: fresh, epoch: epoch, checked: time.Now()}
+	c.mu.Unlock()
+	c.changed()
+}
+
+// refresh returns s brought up to date, with the Stat of each wanted child.
+func (s snapshot) refresh(ctx context.Context, zk *client.Client, dir string, wanted []string) snapshot {
+	stats := make(map[string]*wire.Stat, len(s.stats)+len(wanted))
+	maps.Copy(stats, s.stats)
+	if len(s.names) > 0 {
+		requests := []wire.Request{{Op: wire.OpExists, Path: dir}}
+		for _, name := range wanted {
+			requests = append(requests, wire.Request{Op: wire.OpExists, Path: wire.Join(dir, name)})
+		}
+		responses, err := zk.Pipeline(ctx, requests)
+		if err != nil {
+			return snapshot{err: err}
+		}
+		for i, name := range wanted {
+			if stats[name] = nil; responses[i+1].Code == wire.OK {
+				stats[name] = new(responses[i+1].Stat)
+			}
+		}
+		if now := responses[0].Stat; responses[0].Code == wire.OK && now.Pzxid == s.parent.Pzxid && now.Aversion == s.parent.Aversion {
+			return snapshot{parent: now, names: s.names, stats: stats}
+		}
+	}
+	names, parent, err := zk.Children(ctx, dir, nil)
+	slices.Sort(names)
+	return snapshot{parent, names, stats, err}
+}

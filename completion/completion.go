@@ -1,0 +1,177 @@
+// Package completion works out what may come next in a command line: a command, a flag, a node,
+// an ACL, a profile or a file. It serves both the prompt and the completion of `gozk exec` in
+// the user's shell.
+package completion
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gozk/gozk/commands"
+	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/syntax"
+)
+
+// A Session is where nodes are looked up.
+type Session interface {
+	Current() *client.Client // nil if there is none
+	Dir() string
+}
+
+// An Engine completes lines. Its methods are for one goroutine, and only Wait ever blocks.
+type Engine struct {
+	table   commands.Table
+	session Session
+	nodes   nodeCache
+}
+
+// New returns an engine that calls changed, from any goroutine, when the server has answered
+// and a Result is worth asking for again.
+func New(table commands.Table, session Session, changed func()) *Engine {
+	return &Engine{table: table, session: session, nodes: nodeCache{changed: changed}}
+}
+
+// Expire makes the engine check with the server before it next calls a result final.
+func (e *Engine) Expire() { e.nodes.expire() }
+
+// Complete returns the candidates for the word that ends at the cursor.
+func (e *Engine) Complete(before, after string) Result {
+	if strings.HasPrefix(strings.TrimSpace(before), "#") {
+		return Result{Free: true}
+	}
+	words, _ := syntax.Scan(before)
+	current := syntax.Word{Start: len(before)}
+	if last := len(words) - 1; last >= 0 && words[last].End == len(before) {
+		words, current = words[:last], words[last]
+	}
+	previous := make([]string, len(words))
+	for i, word := range words {
+		previous[i] = word.Text
+	}
+	result := e.word(previous, current.Text)
+	result.Free = result.Free || current.Text == ""
+	result.typed, result.before, result.after = current.Text, before[:current.Start], after
+	if current.Open {
+		result.after = strings.TrimPrefix(after, strings.TrimPrefix(current.Quote, "$"))
+	}
+	return result
+}
+
+// Wait returns the candidates for a word that follows others, once the server has answered or
+// ctx has ended.
+func (e *Engine) Wait(ctx context.Context, previous []string, word string) Result {
+	for {
+		result := e.word(previous, word)
+		if result.answered == nil {
+			return result
+		}
+		select {
+		case <-result.answered:
+		case <-ctx.Done():
+			return result
+		}
+	}
+}
+
+func (e *Engine) word(previous []string, word string) Result {
+	if len(previous) == 0 {
+		return e.commandNames(word)
+	}
+	command := e.table.Lookup(previous[0])
+	if command == nil {
+		return Result{Free: true}
+	}
+	flags, _ := command.Flags()
+	line := command.Sort(flags, previous[1:])
+	withWord := command.Sort(flags, append(previous[1:len(previous):len(previous)], word+"x"))
+	var result Result
+	switch arg, expected := command.ArgAt(len(line.Args)); {
+	case line.Wanting != nil:
+		result = flagValue(line.Wanting, word)
+	case len(withWord.Flags) > len(line.Flags):
+		result = flagNames(flags, word)
+	case expected && len(withWord.Program) == 0:
+		result = e.argument(command, arg, word)
+	default:
+		result.Free = true
+	}
+	if result.Hint == "" && !result.Waiting {
+		result.Hint = command.Usage()
+	}
+	return result
+}
+
+func (e *Engine) argument(command *commands.Command, arg commands.Arg, word string) Result {
+	switch arg.Kind {
+	case commands.PathArg, commands.RawPathArg:
+		// A node that is being made goes under an existing one, even if that has no children yet.
+		return e.paths(word, arg.Kind == commands.RawPathArg && command.Effect == commands.Write)
+	case commands.LocationArg:
+		result := e.paths(word, false)
+		result.merge(matching(word, profiles(":/")))
+		return result
+	case commands.ACLArg:
+		return acl(word)
+	case commands.FileArg:
+		return files(word)
+	case commands.CommandArg:
+		return e.commandNames(word)
+	case commands.ServerArg:
+		return matching(word, profiles(""))
+	}
+	choices := make([]Candidate, len(arg.Choices))
+	for i, choice := range arg.Choices {
+		choices[i] = Candidate{Word: choice}
+	}
+	result := matching(word, choices)
+	result.Free = len(choices) == 0
+	return result
+}
+
+func (e *Engine) commandNames(word string) Result {
+	var names, aliases []Candidate
+	for _, command := range e.table.All() {
+		names = append(names, Candidate{Word: command.Name, Description: command.Summary})
+		for _, alias := range command.Aliases {
+			aliases = append(aliases, Candidate{Word: alias, Description: command.Summary})
+		}
+	}
+	if word != "" {
+		names = append(names, aliases...)
+	}
+	return matching(word, names)
+}
+
+// flagNames offers each flag once: by its letter, unless the word is on its way to the long name.
+func flagNames(flags *pflag.FlagSet, word string) Result {
+	var names []Candidate
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := "--" + flag.Name
+		if flag.Shorthand != "" && (word == "-" || word == "-"+flag.Shorthand) {
+			name = "-" + flag.Shorthand
+		}
+		if _, usage := pflag.UnquoteUsage(flag); !flag.Hidden {
+			names = append(names, Candidate{Word: name, Description: usage})
+		}
+	})
+	return matching(word, names)
+}
+
+func flagValue(flag *pflag.Flag, word string) Result {
+	name, usage := pflag.UnquoteUsage(flag)
+	if name == "FILE" {
+		return files(word)
+	}
+	return Result{Hint: usage, Free: true}
+}
+
+func profiles(suffix string) []Candidate {
+	var candidates []Candidate
+	for _, name := range config.ProfileNames() {
+		candidates = append(candidates, Candidate{Word: name + suffix, Description: "profile", Open: suffix != ""})
+	}
+	return candidates
+}
