@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -28,6 +27,7 @@ zkCli does, and exit 1 if any line failed.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runShell(cmd.Context(), &flags) },
 	}
 	flags.bind(cmd.Flags())
+	completeProfiles(cmd)
 	return cmd
 }
 
@@ -37,6 +37,6 @@ func runShell(ctx context.Context, flags *clientFlags) error {
 	}
 	return flags.with(func(settings commands.Settings) error {
 		promptOwnsInterrupt.Store(true)
-		return errors.New("no prompt")
+		return shell.Run(ctx, settings)
 	})
 }

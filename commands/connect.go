@@ -37,7 +37,11 @@ func connect(ctx context.Context, c *Call) error {
 	// The old session ends first, so that what follows a failure cannot reach the old servers.
 	c.disconnect()
 	old := c.Target()
-	target, err := retarget(old, c.Arg(0, old.Options.Servers))
+	var target config.Target
+	err := c.Lend(func() (err error) { // a profile may ask for its password
+		target, err = retarget(old, c.Arg(0, old.Options.Servers))
+		return err
+	})
 	if err != nil {
 		return &StopError{err}
 	}

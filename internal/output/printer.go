@@ -23,6 +23,7 @@ type Value interface {
 type Stream struct {
 	io.Writer
 	Terminal, Color bool
+	Status          func(line string) // if set, draws the progress line in the Printer's place
 }
 
 // Stdout returns the process's standard output.

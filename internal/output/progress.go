@@ -22,6 +22,10 @@ func (p *Printer) Progress(status string) {
 	if !p.Err.Terminal {
 		return
 	}
+	if p.Err.Status != nil {
+		p.Err.Status(status)
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if time.Since(p.progress.drawn) < progressInterval {

@@ -38,8 +38,8 @@ func StartShell(t testing.TB, args ...string) *Terminal {
 	return terminal
 }
 
-// StartTerminal starts cmd in a window of the given size. TERM is xterm-256color unless
-// cmd.Env says otherwise. The program is killed when the test ends.
+// StartTerminal starts cmd in a window of the given size. TERM is xterm-256color and there is
+// no pager, unless cmd.Env says otherwise. The program is killed when the test ends.
 func StartTerminal(t testing.TB, cmd *exec.Cmd, columns, rows int) *Terminal {
 	t.Helper()
 	master, tty, err := pty.Open()
@@ -50,7 +50,7 @@ func StartTerminal(t testing.TB, cmd *exec.Cmd, columns, rows int) *Terminal {
 	}
 	term := &Terminal{TTY: tty, t: t, pty: master, exited: make(chan struct{}), emulator: vt.NewEmulator(80, 24)}
 	term.Resize(columns, rows)
-	cmd.Env = append([]string{"TERM=xterm-256color"}, cmd.Env...)
+	cmd.Env = append([]string{"TERM=xterm-256color", "PAGER="}, cmd.Env...)
 	AttachTerminal(cmd, tty)
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)

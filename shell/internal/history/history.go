@@ -1,0 +1,146 @@
+// Package history keeps the lines typed at the prompt, in a file that several shells can share.
+//
+// The file is a header with its version, then one line an entry, quoted as a Go string. Shells
+// append to it under a lock, and one that finds it long at the start rewrites it.
+package history
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	header   = "gozk history 1\n"
+	maxLines = 10_000
+	maxSaved = 16 << 10 // bytes; a longer line lasts only as long as the shell
+
+	lockWait = 2 * time.Second // the holder may have been stopped
+)
+
+// A History is earlier lines, each once, the oldest first.
+type History struct {
+	Lines []string
+
+	path string // empty if lines are not saved
+}
+
+// DefaultPath returns where the user's history is kept.
+func DefaultPath() (path string, err error) {
+	dir := os.Getenv("XDG_STATE_HOME")
+	switch {
+	case filepath.IsAbs(dir):
+	case runtime.GOOS == "windows":
+		dir, err = os.UserCacheDir()
+	default:
+		dir, err = os.UserHomeDir()
+		dir = filepath.Join(dir, ".local", "state")
+	}
+	return filepath.Join(dir, "gozk", "history"), err
+}
+
+// Load reads the file at path, to which Add appends from then on. After an error nothing is saved.
+func (h *History) Load(path string) error {
+	h.path = path
+	return h.locked(func() error {
+		content, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		entries, ok := strings.CutPrefix(strings.ReplaceAll(string(content), "\r\n", "\n"), header)
+		if !ok && len(content) > 0 {
+			return fmt.Errorf("%s is not in a format that this gozk knows", path)
+		}
+		h.Lines = parse(entries)
+		if strings.Count(entries, "\n") > 2*maxLines || entries != "" && !strings.HasSuffix(entries, "\n") {
+			return h.rewrite()
+		}
+		return nil
+	})
+}
+
+// parse keeps the latest use of each line, and skips what a crash has torn.
+func parse(entries string) []string {
+	var lines []string
+	seen := map[string]bool{}
+	for _, entry := range slices.Backward(strings.Split(entries, "\n")) {
+		if line, err := strconv.Unquote(entry); err == nil && !seen[line] && len(lines) < maxLines {
+			lines, seen[line] = append(lines, line), true
+		}
+	}
+	slices.Reverse(lines)
+	return lines
+}
+
+func (h *History) rewrite() error {
+	content := bytes.NewBufferString(header)
+	for _, line := range h.Lines {
+		content.WriteString(strconv.Quote(line) + "\n")
+	}
+	if err := os.WriteFile(h.path+".new", content.Bytes(), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(h.path+".new", h.path)
+}
+
+// Add records a line. After an error nothing more is saved.
+func (h *History) Add(line string) error {
+	if i := slices.Index(h.Lines, line); i >= 0 {
+		h.Lines = slices.Delete(h.Lines, i, i+1)
+	}
+	h.Lines = append(h.Lines[max(0, len(h.Lines)+1-maxLines):], line)
+	if h.path == "" || len(line) > maxSaved {
+		return nil
+	}
+	return h.locked(func() error { return h.append(strconv.Quote(line) + "\n") })
+}
+
+func (h *History) append(entry string) error {
+	file, err := os.OpenFile(h.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() == 0 {
+		entry = header + entry
+	}
+	if info.Mode().IsRegular() && info.Mode().Perm() != 0o600 {
+		_ = file.Chmod(0o600) // not every file system has modes
+	}
+	_, err = file.WriteString(entry)
+	return err
+}
+
+func (h *History) locked(use func() error) (err error) {
+	defer func() {
+		if err != nil {
+			h.path = ""
+		}
+	}()
+	if err := os.MkdirAll(filepath.Dir(h.path), 0o700); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
+	defer cancel()
+	lock := flock.New(h.path + ".lock")
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
+		return fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
+	}
+	return use()
+}

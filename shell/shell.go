@@ -1,0 +1,142 @@
+// Package shell runs commands: one by one as a person types them, or from a script.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/gozk/gozk/commands"
+	"github.com/gozk/gozk/completion"
+	"github.com/gozk/gozk/internal/output"
+	"github.com/gozk/gozk/internal/version"
+	"github.com/gozk/gozk/shell/internal/editor"
+	"github.com/gozk/gozk/shell/internal/history"
+	"github.com/gozk/gozk/shell/internal/terminal"
+)
+
+// A lineReader is the full editor or the plain one.
+type lineReader interface {
+	ReadLine(ctx context.Context) (string, error)
+}
+
+// A shell is the prompt's session, and the editor's Language.
+type shell struct {
+	console   *console
+	session   *commands.Session
+	completer *completion.Engine
+	history   history.History
+	unclosed  unclosedQuote
+}
+
+// Run connects, then reads and runs commands from the terminal on standard input until the user
+// quits or ctx ends. However it ends, the session is closed and the terminal is as it was.
+func Run(ctx context.Context, settings commands.Settings) error {
+	console, err := openConsole(settings.Printer)
+	if err != nil {
+		return err
+	}
+	defer console.close()
+	settings.Terminal, settings.Printer = console, console.printer
+	s := &shell{console: console, session: commands.NewSession(settings)}
+	defer s.session.Close()
+
+	err = console.run(ctx, job{waiting: "connecting"}, func(ctx context.Context) error {
+		_, err := s.session.Client(ctx)
+		return cmp.Or(context.Cause(ctx), err)
+	})
+	if err != nil {
+		return err
+	}
+	s.loadHistory()
+	s.welcome()
+
+	s.completer = completion.New(s.session.Table, s.session, console.term.Wake)
+	if console.term.Dumb || !terminal.HasConsole() {
+		return s.loop(ctx, editor.Plain{Term: console.term, Prompt: s.Prompt, Incomplete: s.Incomplete})
+	}
+	full := editor.New(console.term, s, s.completer)
+	defer full.Close()
+	return s.loop(ctx, full)
+}
+
+func (s *shell) loop(ctx context.Context, reader lineReader) error {
+	for {
+		line, err := reader.ReadLine(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil, strings.TrimSpace(line) == "":
+		case errors.Is(s.execute(ctx, line), commands.ErrQuit):
+			return nil
+		}
+	}
+}
+
+func (s *shell) execute(ctx context.Context, line string) error {
+	s.warnHistory(s.history.Add(s.session.Table.Redact(strings.TrimSpace(line))))
+	defer s.completer.Expire()
+
+	err := s.console.run(ctx, s.jobFor(line), func(ctx context.Context) error { return s.session.RunLine(ctx, line) })
+	switch {
+	case ctx.Err() != nil, errors.Is(err, commands.ErrQuit):
+	case interrupted(err):
+		s.console.printer.Note(output.Faint, "^C")
+	default:
+		commands.Report(s.console.printer, err)
+		s.stopPaste(line, err)
+	}
+	return err
+}
+
+// stopPaste drops the lines that wait behind a failure which would make them act in the wrong place.
+func (s *shell) stopPaste(line string, err error) {
+	_, lost := errors.AsType[*commands.StopError](err)
+	if (lost || err != nil && firstWord(line) == "cd") && s.console.term.Pending() {
+		s.console.term.SetAside()
+		s.console.printer.Note(output.Warning, "What was typed or pasted after that line was not run.")
+	}
+}
+
+func firstWord(line string) string {
+	line = strings.TrimSpace(line) + " "
+	return line[:strings.IndexAny(line, " \t")]
+}
+
+func (s *shell) jobFor(line string) job {
+	if command := s.session.Table.Lookup(firstWord(line)); command != nil && !command.Live {
+		return job{waiting: command.Name, paged: true}
+	}
+	return job{}
+}
+
+func (s *shell) loadHistory() {
+	path, err := history.DefaultPath()
+	if err == nil {
+		err = s.history.Load(path)
+	}
+	s.warnHistory(err)
+}
+
+func (s *shell) warnHistory(err error) {
+	if err != nil {
+		s.console.printer.Note(output.Warning, "History will not be saved: "+err.Error())
+	}
+}
+
+// welcome says where the user is and, to one who has typed little so far, what to try.
+func (s *shell) welcome() {
+	const beginner = 20 // lines of history
+	zk := s.session.Current()
+	s.console.printer.Note(output.Faint, "gozk "+version.String()+", connected to "+zk.Server()+" with session "+output.Hex(zk.SessionID()).String())
+	if len(s.history.Lines) < beginner {
+		s.console.printer.Note(output.Plain, "Try `ls /`, `create /hello world` or `help`. Tab completes; Ctrl-D quits.")
+	}
+}
+
+// History returns earlier lines, without their passwords.
+func (s *shell) History() []string { return s.history.Lines }
