@@ -19,11 +19,17 @@ var (
 	errNotZooKeeper = errors.New("not a ZooKeeper server: its answer is in another protocol")
 	errTLSExpected  = errors.New("the port expects TLS: add --tls")
 	errNotTLS       = errors.New("the server does not speak TLS on this port: leave out --tls, or use its secureClientPort")
+	errReadOnly     = errors.New("the server has no quorum and is read-only: add --read-only to use it")
+	errNotServing   = errors.New("the server is not serving: it is starting, or has no quorum")
 	errNoSession    = errors.New("the server hung up without giving a session: it may be starting, " +
-		"be at its connection limit, have no quorum (--read-only), or expect TLS (--tls)")
-	errNoTLSSession = errors.New("the server hung up without giving a session: it may be starting, have no quorum, " +
+		"have no quorum, or be at its connection limit")
+	errNoTLSSession = errors.New("the server hung up without giving a session: it may be at its connection limit, " +
 		"or want a client certificate that it trusts (--tls-cert, --tls-key)")
 )
+
+func gaveNoSession(err error) bool {
+	return errors.Is(err, errNoSession) || errors.Is(err, errNoTLSSession)
+}
 
 // describe words a network failure for an operator, without Go's chain of operations.
 func describe(err error) string {

@@ -81,6 +81,13 @@ func answering(text string) func(net.Conn) {
 	}
 }
 
+func withoutQuorum(conn net.Conn) {
+	request := make([]byte, 256)
+	if _, err := conn.Read(request); err == nil && string(request[:4]) == "srvr" {
+		_, _ = io.WriteString(conn, "This ZooKeeper instance is not currently serving requests\n")
+	}
+}
+
 func TestNamedCauses(t *testing.T) {
 	t.Parallel()
 	for addr, want := range map[string]string{
@@ -89,6 +96,7 @@ func TestNamedCauses(t *testing.T) {
 		serve(t, answering("HTTP/1.1 400 Bad Request\r\n\r\n")):            "not a ZooKeeper server",
 		serve(t, answering("\x00\x00\x00\x14"+strings.Repeat("\x7f", 20))): "not a ZooKeeper server",
 		serve(t, answering("\x15\x03\x03\x00\x02\x02\x50")):                "expects TLS",
+		serve(t, withoutQuorum):                                            "not serving",
 		serve(t, func(net.Conn) {}):                                        "hung up",
 	} {
 		_, err := client.Connect(t.Context(), client.Options{Servers: addr, ConnectTimeout: zktest.Patience})

@@ -52,6 +52,7 @@ func (c *Client) start(request wire.ConnectRequest) (*socket, error) {
 			last = failed
 		}
 		if !c.options.WaitForConnection || errors.Is(last, wire.ErrAuthFailed) || !sleep(ctx, pause) {
+			c.diagnose(last)
 			return nil, last
 		}
 	}
@@ -135,7 +136,7 @@ func (c *Client) reopen(host string, request wire.ConnectRequest, patience time.
 	ctx, cancel := context.WithTimeout(c.life, patience)
 	defer cancel()
 	s, err := c.open(ctx, host, request)
-	if request.LastZxid == 0 || !errors.Is(err, errNoSession) && !errors.Is(err, errNoTLSSession) {
+	if request.LastZxid == 0 || !gaveNoSession(err) {
 		return s, err
 	}
 	// A server hangs up on a client that has seen more than it has, and after losing its data

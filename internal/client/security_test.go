@@ -54,7 +54,7 @@ func TestTLSAndSASL(t *testing.T) {
 			want    string
 			options client.Options
 		}{
-			{"--tls", client.Options{Servers: secure}},
+			{"expects TLS: add --tls", client.Options{Servers: secure}},
 			{"leave out --tls", client.Options{Servers: plain, TLS: mutual}},
 			{"unknown authority", client.Options{Servers: secure, TLS: &tls.Config{RootCAs: zktest.NewCA(t).Pool}, AnyTLSName: true}},
 			{`is for "localhost, 127.0.0.1", not other`, client.Options{Servers: secure, TLS: &tls.Config{RootCAs: ca.Pool, ServerName: "other"}}},

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"time"
@@ -16,7 +15,6 @@ import (
 const (
 	maxHandshakeFrame = 64 << 10
 	maxReply          = 1 << 30
-	maxAdminAnswer    = 256 << 20
 	replyHeaderSize   = 16
 )
 
@@ -120,32 +118,4 @@ func decodeResponse(d *wire.Decoder, op wire.Op, code wire.Code) wire.Response {
 		response.Code = response.Results[step].Code
 	}
 	return response
-}
-
-// AdminWord returns one server's answer to a four-letter word. It needs no session.
-func AdminWord(ctx context.Context, options Options, hostPort, word string) (string, error) {
-	if len(word) != 4 {
-		return "", fmt.Errorf("%q is not a four-letter word", word)
-	}
-	ctx, cancel := context.WithTimeout(ctx, options.connectTimeout())
-	defer cancel()
-	s, err := dial(ctx, hostPort, options)
-	if err != nil {
-		return "", &ConnectError{Hosts: []HostError{{hostPort, err}}}
-	}
-	defer s.conn.Close()
-	var answer []byte
-	err = s.during(ctx, func() (err error) {
-		if _, err = io.WriteString(s.conn, word); err == nil {
-			answer, err = io.ReadAll(io.LimitReader(s.reader, maxAdminAnswer+1))
-		}
-		return err
-	})
-	switch {
-	case len(answer) > maxAdminAnswer:
-		return "", fmt.Errorf("%s: the answer to %s is over %d MiB", hostPort, word, maxAdminAnswer>>20)
-	case err != nil && (len(answer) == 0 || !hungUp(err)): // servers end an answer abruptly
-		return "", HostError{hostPort, err}
-	}
-	return string(answer), nil
 }

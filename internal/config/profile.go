@@ -82,16 +82,21 @@ func parseProfiles(text, path string) (map[string]values, error) {
 		at := value{source: fromProfile, origin: fmt.Sprintf("%s: line %d", path, number)}
 		line = strings.TrimSpace(line)
 		key, rest, isSetting := strings.Cut(line, "=")
-		key, at.text = strings.ToLower(strings.TrimSpace(key)), unquote(strings.TrimSpace(rest))
+		key = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "_", "-")
+		var doubtful bool
+		at.text, doubtful = cutComment(rest)
 		var err error
 		switch {
 		case line == "" || line[0] == '#' || line[0] == ';':
 		case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
 			err = errors.New("save the file as UTF-8")
 		case line[0] == '[':
-			profile, err = addProfile(profiles, line)
+			heading, _ := cutComment(line)
+			profile, err = addProfile(profiles, heading)
 		case !isSetting || !isName(key):
 			err = errors.New("expected [PROFILE] or SETTING = VALUE")
+		case doubtful && (key == "auth" || key == "sasl" || key == "tls-password"):
+			err = errors.New("is the # or ; a comment, or part of the password? Put the value in quotes")
 		case profile != nil:
 			err = profile.add(key, at, filepath.Dir(path))
 		case key != "version":
@@ -119,7 +124,6 @@ func addProfile(profiles map[string]values, heading string) (values, error) {
 }
 
 func (v values) add(name string, given value, dir string) error {
-	name = strings.ReplaceAll(name, "_", "-")
 	setting, known := settingNamed(name)
 	switch {
 	case !known && name != "color" || name == "profile":
@@ -155,10 +159,26 @@ func isName(s string) bool {
 	})
 }
 
-// unquote drops a pair of quotes around the whole of s.
-func unquote(s string) string {
-	if len(s) >= 2 && s[0] == s[len(s)-1] && (s[0] == '"' || s[0] == '\'') {
-		return s[1 : len(s)-1]
+// cutComment returns a value without its quotes and its comment. If there were no quotes to
+// tell, it is doubtful whether the comment was meant as one.
+func cutComment(s string) (text string, doubtful bool) {
+	text, _ = unquote(s)
+	for i := 1; i < len(s); i++ {
+		if (s[i] != '#' && s[i] != ';') || (s[i-1] != ' ' && s[i-1] != '\t') {
+			continue
+		}
+		before, quoted := unquote(s[:i])
+		if insideQuotes := !quoted && strings.IndexAny(before, `"'`) == 0; !insideQuotes {
+			return before, !quoted
+		}
 	}
-	return s
+	return text, false
+}
+
+// unquote trims s, and drops a pair of quotes around the whole of it.
+func unquote(s string) (text string, quoted bool) {
+	if s = strings.TrimSpace(s); len(s) >= 2 && s[0] == s[len(s)-1] && (s[0] == '"' || s[0] == '\'') {
+		return s[1 : len(s)-1], true
+	}
+	return s, false
 }

@@ -15,12 +15,12 @@ import (
 const sampleProfiles = `version = 1
 
 # the real one
-[prod]
+[prod] # careful
 server = zk1:2181, zk2:2181/app
-auth = digest:bob:hunter2 #=;\
-auth = "digest:eve: padded "
+auth = digest:bob:hunter2#=;\
+auth = "digest:eve: # padded " ; ours
 sasl = bob:hunter2
-No_Write = Yes
+No_Write = Yes # always
 session-timeout = 10s
 color = Red
 
@@ -38,7 +38,7 @@ func TestProfiles(t *testing.T) {
 		check(t, err)
 		equal(t, prod, Target{Profile: "prod", Color: "red", Options: client.Options{
 			Servers: "zk1:2181, zk2:2181/app", NoWrite: true, SessionTimeout: 10 * time.Second,
-			Auth: []client.Credential{{Scheme: "digest", Secret: `bob:hunter2 #=;\`}, {Scheme: "digest", Secret: "eve: padded "}},
+			Auth: []client.Credential{{Scheme: "digest", Secret: `bob:hunter2#=;\`}, {Scheme: "digest", Secret: "eve: # padded "}},
 			SASL: client.DigestMD5{User: "bob", Password: "hunter2"},
 		}})
 		equal(t, resolved(t, "--profile=dev").Options.SASL.(kerberos.Account).Keytab, filepath.Join(dir, "dev.keytab"))
@@ -49,7 +49,7 @@ func TestProfiles(t *testing.T) {
 		"version = 2\n[p]":            "reads version 1",
 		"server = a\n[p]":             "line 1: server comes before",
 		"[p]\nnowrite = true":         "line 2: no such setting as nowrite",
-		"[p]\nno-write = true # keep": "neither true nor false",
+		"[p]\nsasl = bob:hunter2 #1":  "in quotes",
 		"[p]\nserver = a\nserver = b": "set twice",
 		"[p]\n[p]":                    "a second profile",
 		"[p]\nserver =":               "no value",
