@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/gozk/gozk/internal/bulk"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/syntax"
 	"github.com/gozk/gozk/internal/wire"
@@ -66,7 +67,8 @@ func setACLCommand() *Command {
 		Details: "An ACL is SCHEME:ID:PERMS, several joined by commas. The permissions are c (create children), " +
 			"d (delete children), r (read), w (write) and a (change the ACL). The schemes are world:anyone, " +
 			"auth: (whoever this session has authenticated as), digest:USER:HASH, ip:ADDRESS[/BITS], sasl:USER and x509:NAME. " +
-			"A list with any mistake is refused whole. Children inherit nothing.",
+			"A list with any mistake is refused whole. Children inherit nothing.\n\n" +
+			"With -R, -v is checked on each node. A node that cannot be changed is named and the exit status is 1; /zookeeper is left alone.",
 		Args:   []Arg{pathArg, {Name: "ACL", Kind: ACLArg}},
 		Effect: Write,
 		Queued: true,
@@ -82,11 +84,18 @@ func setACLCommand() *Command {
 func bindSetACL(flags *pflag.FlagSet) Action {
 	withStat := statFlag(flags)
 	version := versionFlag(flags, "change only if the ACL's version is `N`")
-	return func(_ context.Context, c *Call) error {
+	recursive := flags.BoolP("recursive", "R", false, "change every node below too")
+	how := bindBulk(flags)
+	return func(ctx context.Context, c *Call) error {
 		path := c.Args[0]
 		acl, err := parseACL(path, c.Args[1])
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case *recursive:
+			return setTreeACL(ctx, c, acl, version.value, how)
+		case *how.dryRun:
+			return c.command.usageError("--dry-run needs -R")
 		}
 		return c.Send(wire.Request{Op: wire.OpSetACL, Path: path, ACL: acl, Version: version.value}, func(r wire.Response, err error) error {
 			if err != nil {
@@ -95,6 +104,23 @@ func bindSetACL(flags *pflag.FlagSet) Action {
 			return c.emitStat(path, r.Stat, *withStat)
 		})
 	}
+}
+
+// setTreeACL lists the whole tree first, since the new ACL may forbid that.
+func setTreeACL(ctx context.Context, c *Call, acl []wire.ACL, version int32, how *bulkFlags) error {
+	zk, err := c.Client(ctx)
+	if err != nil {
+		return err
+	}
+	plan, s := &bulk.Plan{Target: zk}, c.survey()
+	hidden, err := plan.SetTreeACL(ctx, c.Args[0], acl, version, s.count)
+	if err != nil {
+		return err
+	}
+	for _, err := range hidden {
+		s.fail(fmt.Errorf("%w\nIts children cannot be listed, so they keep their ACLs.", err))
+	}
+	return s.outcome(withACLHint(c.carryOut(ctx, plan, c.Args[0], how)))
 }
 
 func parseACL(path, text string) ([]wire.ACL, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/output"
+	"github.com/gozk/gozk/internal/walk"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -76,36 +77,21 @@ func bindLs(flags *pflag.FlagSet) Action {
 	}
 }
 
+// listRecursively prints all of a node's children before any of theirs, as zkCli does.
 func listRecursively(ctx context.Context, c *Call, path string, watch bool) error {
-	zk, err := c.Client(ctx)
-	if err != nil {
-		return err
-	}
-	var watcher *client.Watcher
+	var options walk.Options
 	if watch {
-		watcher = c.userWatcher()
+		options.Watcher = c.userWatcher()
 	}
-	var visit func(parent string, top bool) error
-	visit = func(parent string, top bool) error {
-		names, _, err := zk.Children(ctx, parent, watcher)
-		if err != nil {
-			return err
+	return c.Walk(ctx, path, options, func(node *walk.Node) (err error) {
+		if node.Depth == 0 {
+			err = c.Emit(pathValue{node.Path})
 		}
-		if top {
-			_ = c.Emit(pathValue{parent})
+		for i := 0; i < len(node.Children) && err == nil; i++ {
+			err = c.Emit(pathValue{wire.Join(node.Path, node.Children[i])})
 		}
-		slices.Sort(names)
-		for _, name := range names {
-			_ = c.Emit(pathValue{wire.Join(parent, name)})
-		}
-		for _, name := range names {
-			if err := visit(wire.Join(parent, name), false); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	return visit(path, true)
+		return err
+	})
 }
 
 // listLong prints each child's stat. A child that has just gone is left out.

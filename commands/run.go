@@ -68,7 +68,7 @@ func (s *Session) prepare(command *Command, words []string) (*Call, Action, erro
 	if err := command.checkCount(line); err != nil {
 		return nil, nil, err
 	}
-	if command.Effect >= Write && !flags.Changed("dry-run") {
+	if dryRun, _ := flags.GetBool("dry-run"); command.Effect >= Write && !dryRun {
 		return call, action, call.Writes()
 	}
 	return call, action, call.resolvePaths()

@@ -22,7 +22,7 @@ func NewTable() Table {
 			createCommand(), setCommand(), deleteCommand(),
 		}},
 		{"Trees", []*Command{
-			cdCommand(), pwdCommand(),
+			cdCommand(), pwdCommand(), deleteAllCommand(),
 		}},
 		{"Watches", []*Command{
 			addWatchCommand(), removeWatchesCommand(), printWatchesCommand(),

@@ -1,0 +1,124 @@
+// Package bulk changes many nodes at once.
+//
+// Every bulk command first makes a Plan, from reads alone. So whatever can be refused is
+// refused before the first write, and a dry run, a confirmation and the undo journal all see
+// what Apply will do.
+package bulk
+
+import (
+	"slices"
+
+	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/walk"
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// A Plan is changes to one cluster. Add nodes in the order of walk.Compare, and Close it after use.
+type Plan struct {
+	Target *client.Client
+	// Origin is where a move takes nodes from. They are deleted only once all else is done.
+	Origin *client.Client
+	Counts Counts
+
+	writes  spool // creates and sets, which can outgrow memory
+	deletes []deletion
+	acls    []aclChange
+}
+
+// Counts is how many changes there are of each kind.
+type Counts struct {
+	Created int `json:"created"`
+	Set     int `json:"set"`
+	Deleted int `json:"deleted"`
+	ACLs    int `json:"acls"`
+}
+
+// Total returns the number of changes.
+func (c Counts) Total() int { return c.Created + c.Set + c.Deleted + c.ACLs }
+
+func (c *Counts) add(op wire.Op) {
+	switch op {
+	case wire.OpSetData:
+		c.Set++
+	case wire.OpDelete:
+		c.Deleted++
+	case wire.OpSetACL:
+		c.ACLs++
+	default:
+		c.Created++
+	}
+}
+
+type deletion struct {
+	path              string
+	version, aversion int32
+	mzxid             int64
+}
+
+func (d deletion) request() wire.Request {
+	return wire.Request{Op: wire.OpDelete, Path: d.path, Version: d.version}
+}
+
+type aclChange struct {
+	path    string
+	acl     []wire.ACL
+	version int32
+}
+
+func (a aclChange) request() wire.Request {
+	return wire.Request{Op: wire.OpSetACL, Path: a.path, ACL: a.acl, Version: a.version}
+}
+
+// Create adds a new node. A nil acl is the open one.
+func (p *Plan) Create(path string, data []byte, acl []wire.ACL, mode wire.CreateMode) {
+	if acl == nil {
+		acl = wire.OpenACL()
+	}
+	p.Counts.Created++
+	p.writes.add(&wire.Request{Op: wire.OpCreate, Path: path, Data: data, ACL: acl, Mode: mode})
+}
+
+// Set adds a change of data. Here and below, version may be wire.AnyVersion.
+func (p *Plan) Set(path string, data []byte, version int32) {
+	p.Counts.Set++
+	p.writes.add(&wire.Request{Op: wire.OpSetData, Path: path, Data: data, Version: version})
+}
+
+// Delete adds a deletion.
+func (p *Plan) Delete(path string, version int32) {
+	p.Counts.Deleted++
+	p.deletes = append(p.deletes, deletion{path: path, version: version})
+}
+
+// vacate adds the deletion from Origin of a node that must not have changed by then.
+func (p *Plan) vacate(node *walk.Node) {
+	p.Counts.Deleted++
+	p.deletes = append(p.deletes, deletion{node.Path, node.Stat.Version, node.Stat.Aversion, node.Stat.Mzxid})
+}
+
+// SetACL adds a change of ACL.
+func (p *Plan) SetACL(path string, acl []wire.ACL, version int32) {
+	p.Counts.ACLs++
+	p.acls = append(p.acls, aclChange{path, acl, version})
+}
+
+// Each visits the changes in the order that Apply makes them.
+func (p *Plan) Each(visit func(wire.Request) error) error {
+	if err := p.writes.each(visit); err != nil {
+		return err
+	}
+	for _, d := range slices.Backward(p.deletes) {
+		if err := visit(d.request()); err != nil {
+			return err
+		}
+	}
+	for _, a := range p.acls {
+		if err := visit(a.request()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close releases the plan's temporary file, if it has one.
+func (p *Plan) Close() { p.writes.close() }
