@@ -89,10 +89,14 @@ func (f *standaloneFlags) start(c server.Config) (_ *server.Server, err error) {
 		return nil, err
 	}
 	s, err := server.Start(c)
+	return s, withPortHint(err)
+}
+
+func withPortHint(err error) error {
 	if errors.Is(err, syscall.EADDRINUSE) {
-		err = fmt.Errorf("%w\nStop what is using that port, or choose another, as in --listen 127.0.0.1:0", err)
+		return fmt.Errorf("%w\nStop what is using that port, or choose another, as in --listen 127.0.0.1:0", err)
 	}
-	return s, err
+	return err
 }
 
 func defaultDataDir(name string) (string, error) {

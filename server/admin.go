@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/gozk/gozk/internal/wire"
 )
 
 // compatibleVersion is what clients read to learn which requests they may send.
@@ -22,13 +24,12 @@ func isWord(start []byte) bool {
 
 // adminWord returns what writes the answer to a word, or nil.
 func (s *Server) adminWord(word string) func(io.Writer) {
-	say := func(text string) func(io.Writer) { return func(w io.Writer) { fmt.Fprint(w, text) } }
 	return map[string]func(io.Writer){
-		"ruok": say("imok"),
-		"isro": say("rw"),
-		"srvr": func(w io.Writer) { s.writeSummary(w, false) },
-		"stat": func(w io.Writer) { s.writeSummary(w, true) },
-		"mntr": s.writeFigures,
+		"ruok": func(w io.Writer) { fmt.Fprint(w, "imok") },
+		"isro": s.writeIsReadOnly,
+		"srvr": s.whileServing(func(w io.Writer) { s.writeSummary(w, false) }),
+		"stat": s.whileServing(func(w io.Writer) { s.writeSummary(w, true) }),
+		"mntr": s.whileServing(s.writeFigures),
 		"conf": s.writeConfig,
 		"envi": writeEnvironment,
 		"dirs": s.writeDiskUsage,
@@ -116,7 +117,14 @@ func (s *Server) writeConfig(w io.Writer) {
 	fmt.Fprintf(w, "dataDir=%s\ndataDirSize=%d\ndataLogDir=%[1]s\ndataLogSize=%[3]d\n", c.DataDir, snapshots, logs)
 	fmt.Fprintf(w, "tickTime=%d\nmaxClientCnxns=%d\n", c.TickTime.Milliseconds(), c.MaxConnectionsPerAddress)
 	fmt.Fprintf(w, "minSessionTimeout=%d\nmaxSessionTimeout=%d\n", c.MinSessionTimeout.Milliseconds(), c.MaxSessionTimeout.Milliseconds())
-	fmt.Fprint(w, "clientPortListenBacklog=-1\nserverId=0\n")
+	fmt.Fprint(w, "clientPortListenBacklog=-1\n")
+	if c.Ensemble == nil {
+		fmt.Fprint(w, "serverId=0\n")
+		return
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	fmt.Fprintf(w, "serverId=%d\nmembership: \n%s\n", c.Ensemble.ID, s.tree.Find(wire.ConfigPath).Data())
 }
 
 func writeEnvironment(w io.Writer) {

@@ -26,6 +26,8 @@ type Config struct {
 	// DataDir holds the log and snapshots. If it is empty, nothing outlives the server.
 	DataDir string
 	Logger  *slog.Logger
+	// Ensemble, if set, makes the server a member of one.
+	Ensemble *Ensemble
 
 	// TickTime, by default 2 s, is the unit of session timeouts. Those are kept between
 	// MinSessionTimeout and MaxSessionTimeout, by default 2 and 20 ticks.
@@ -96,5 +98,5 @@ func (c Config) validate() error {
 	case (c.TLSAddr == "") != (c.TLS == nil):
 		return errors.New("TLS needs both an address and a certificate")
 	}
-	return c.validateAuth()
+	return cmp.Or(c.Ensemble.validate(), c.validateAuth())
 }

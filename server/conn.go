@@ -38,6 +38,7 @@ type conn struct {
 	sending    bool // a goroutine has taken on sending out
 	backlog    int  // bytes of events in out
 	closed     bool
+	readOnly   bool // it was granted without a majority
 	heard      bool // since the leader was last told
 	recent     traffic
 	traffic    traffic

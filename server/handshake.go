@@ -63,6 +63,9 @@ func (c *conn) attach(request wire.ConnectRequest) error {
 	} else if len(request.Password) == wire.PasswordLength {
 		copy(claim.Password[:], request.Password)
 	}
+	if !c.server.node.Status().Serving {
+		return c.attachReadOnly(request, claim)
+	}
 
 	c.mu.Lock()
 	c.recent.received++

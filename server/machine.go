@@ -52,7 +52,12 @@ func (m *machine) apply(entry *consensus.Entry) error {
 		if err := d.Err(); err != nil {
 			return err
 		}
-		m.write(&w, now, origin)
+		if w.op == wire.OpReconfig {
+			change, _ := entry.Tag.(*membersChange)
+			m.reconfigure(&w, now, change)
+		} else {
+			m.write(&w, now, origin)
+		}
 		return nil
 	case entryOpen, entryResume:
 		if claim, lastZxid := decodeAttach(d); d.Err() == nil {
@@ -135,7 +140,7 @@ func (m *machine) transact(w *writeEntry, now int64, response *wire.Response) wi
 	if d.Err() != nil {
 		return wire.ErrMarshalling
 	}
-	caller := tree.Caller{Session: w.session, Identities: m.identities, EnforceQuota: w.enforceQuota}
+	caller := tree.Caller{Session: w.session, Identities: m.identities, EnforceQuota: w.enforceQuota, GuardConfig: m.config.Ensemble != nil}
 	code := m.tree.Write(caller, now, &request, response)
 	if path := m.tree.OverQuota(); path != "" && m.status.Serving {
 		m.warn("quota exceeded", "path", path)
@@ -239,6 +244,9 @@ func (m *machine) Restore(r io.Reader) error {
 
 // StatusChanged gives every session a full timeout, since a new leader has heard from none.
 func (m *machine) StatusChanged(status consensus.Status) {
+	if status.Serving != m.status.Serving {
+		m.servingChanged(status.Serving)
+	}
 	m.status = status
 	m.reaper.forgetAll()
 }

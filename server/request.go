@@ -21,6 +21,10 @@ func (c *conn) handle(frame []byte) error {
 		return d.Err()
 	case !c.login.admitted && op != wire.OpAuth && op != wire.OpSASL && op != wire.OpCloseSession:
 		return c.refuse(xid, wire.ErrSASLRequired, errors.New("the client has not authenticated"))
+	case c.readOnly && needsMajority(op):
+		return c.refuseReadOnly(xid, op)
+	case isWrite(op):
+		return c.propose(xid, op, frame[requestHeaderSize:])
 	}
 	switch op {
 	case wire.OpGetData, wire.OpExists:
@@ -30,9 +34,6 @@ func (c *conn) handle(frame []byte) error {
 		}
 	case wire.OpPing:
 		return c.lookUp(call{xid: xid, op: op})
-	case wire.OpCreate, wire.OpCreate2, wire.OpCreateContainer, wire.OpCreateTTL, wire.OpDelete,
-		wire.OpSetData, wire.OpSetACL, wire.OpCheck, wire.OpMulti:
-		return c.propose(xid, op, frame[requestHeaderSize:])
 	case wire.OpCloseSession:
 		_ = c.propose(xid, op, nil) // the connection ends either way
 		return errFinished
@@ -40,8 +41,19 @@ func (c *conn) handle(frame []byte) error {
 	return c.handleAlone(xid, op, frame[requestHeaderSize:])
 }
 
+func isWrite(op wire.Op) bool {
+	switch op {
+	case wire.OpCreate, wire.OpCreate2, wire.OpCreateContainer, wire.OpCreateTTL, wire.OpDelete,
+		wire.OpSetData, wire.OpSetACL, wire.OpCheck, wire.OpMulti:
+		return true
+	}
+	return false
+}
+
 // isLookup reports whether op is a read whose cost is small whatever the tree holds.
-func isLookup(op wire.Op) bool { return op == wire.OpGetData || op == wire.OpExists || op == wire.OpPing }
+func isLookup(op wire.Op) bool {
+	return op == wire.OpGetData || op == wire.OpExists || op == wire.OpPing
+}
 
 // lookUp answers at once, or else leaves it to the machine to do so right after the
 // connection's earlier writes. Later writes can then share a disk sync with those.
@@ -108,6 +120,8 @@ func (c *conn) handleAlone(xid int32, op wire.Op, body []byte) error {
 			return err
 		}
 		return c.authenticate(xid, &request)
+	case op == wire.OpReconfig && err == nil && c.server.config.Ensemble != nil && c.server.config.Ensemble.Reconfig:
+		return c.reconfig(xid, request.Reconfig)
 	case op == wire.OpSync:
 		c.awaitCommitted()
 	}

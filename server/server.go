@@ -59,7 +59,7 @@ func Start(config Config) (*Server, error) {
 	s.machine = newMachine(s)
 	err := s.listen()
 	if err == nil {
-		s.node, err = consensus.Start(consensus.Config{Dir: config.DataDir, Logger: s.log}, s.machine)
+		err = s.startLog(consensus.Config{Dir: config.DataDir, Logger: s.log})
 	}
 	if err != nil {
 		s.closeListeners()

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -51,10 +52,11 @@ type health struct {
 	sessions, watches        int
 	nodes, ephemerals, bytes int64
 	uptime                   time.Duration
+	ensemble                 []figure
 }
 
 func (s *Server) health() health {
-	h := health{mode: s.node.Status().Role.String(), uptime: time.Since(s.started)}
+	h := health{mode: cmp.Or(s.Mode(), "looking"), ensemble: s.ensembleFigures(), uptime: time.Since(s.started)}
 	s.conns.each(func(c *conn) {
 		h.connections++
 		h.outstanding += c.pending.len()
@@ -80,7 +82,7 @@ type figure struct {
 }
 
 func (h *health) figures() []figure {
-	return []figure{
+	return append([]figure{
 		{name: "avg_latency", value: h.averageMillis()},
 		{name: "max_latency", value: float64(h.most.Milliseconds())},
 		{name: "min_latency", value: float64(h.least.Milliseconds())},
@@ -94,5 +96,5 @@ func (h *health) figures() []figure {
 		{name: "approximate_data_size", value: float64(h.bytes)},
 		{name: "global_sessions", value: float64(h.sessions)},
 		{name: "uptime", value: float64(h.uptime.Milliseconds())},
-	}
+	}, h.ensemble...)
 }

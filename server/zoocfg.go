@@ -42,6 +42,7 @@ func ReadConfig(path string) (_ Config, ignored []string, _ error) {
 			c.AdminWords[i] = strings.ToLower(word)
 		}
 	}
+	s.readEnsemble(&c)
 	if c.TLSAddr != "" {
 		c.TLS = s.tlsConfig("ssl.")
 	}
@@ -145,9 +146,6 @@ func (s *settings) checkComplete(c *Config) {
 	}
 	if c.Addr == "" && c.TLSAddr == "" {
 		s.fail("clientPort", "is not set")
-	}
-	for _, key := range s.keys("server.") {
-		s.fail(key, "makes an ensemble, and this server is standalone")
 	}
 	for _, key := range s.keys("") {
 		name, value := canonical(key), strings.ToLower(s.left[canonical(key)].value)

@@ -53,18 +53,22 @@ func (n *Node) setGroup(g group) {
 		g.lastBatch = map[int]uint64{}
 	}
 	n.group = g
-	voters := make([]int, len(g.voters))
-	for i, node := range g.voters {
-		voters[i] = memberOf(node)
-	}
-	n.voters.Store(&voters)
+	n.roster.Store(&group{voters: g.voters, learners: g.learners})
 	if n.transport != nil {
 		n.transport.cluster.Store(g.cluster)
 	}
 }
 
 // Voters returns the members that vote now, which lags a change of Ensemble.Members.
-func (n *Node) Voters() []int { return *n.voters.Load() }
+func (n *Node) Voters() (members []int) {
+	for _, node := range n.roster.Load().voters {
+		members = append(members, memberOf(node))
+	}
+	return members
+}
+
+// IsMember reports whether the leader keeps this node up to date, as far as it knows.
+func (n *Node) IsMember() bool { return n.roster.Load().has(n.transport.self) }
 
 func appendUint64(b []byte, v uint64) []byte { return binary.BigEndian.AppendUint64(b, v) }
 func readUint64(d *wire.Decoder) uint64      { return uint64(d.Int64()) }

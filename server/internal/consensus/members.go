@@ -37,11 +37,12 @@ func founder(members []Member) int {
 func (n *Node) tendMembers() error {
 	members := n.config.Ensemble.Members()
 	n.transport.connect(members, n.group)
+	n.pastCommits = [probeTicks]uint64(append(n.pastCommits[1:], n.state.Commit))
 	switch {
 	case n.group.cluster == 0:
 		return n.foundIfAllAreNew(members)
 	case n.leads() && n.applied.Term == n.state.Term:
-		n.reconcile(members)
+		n.reconcile(members, n.currentPeers())
 	}
 	return nil
 }
@@ -76,33 +77,44 @@ func (n *Node) foundIfAllAreNew(members []Member) error {
 	return n.found(voters, learners)
 }
 
+// InStep returns, on a leader, the other members that are connected and have caught up.
+func (n *Node) InStep() []int { return *n.inStep.Load() }
+
+// currentPeers returns the other nodes that have what was committed a moment ago.
+func (n *Node) currentPeers() (nodes []uint64) {
+	var members []int
+	n.raft.WithProgress(func(node uint64, _ raft.ProgressType, p tracker.Progress) {
+		if node != n.state.Node && n.isUp(node) && p.State == tracker.StateReplicate && p.Match >= n.pastCommits[0] {
+			nodes, members = append(nodes, node), append(members, memberOf(node))
+		}
+	})
+	n.inStep.Store(&members)
+	return nodes
+}
+
 // reconcile takes one step from the group as it is to the one that members describe. A node
 // comes in as a learner, and votes once it has caught up.
-func (n *Node) reconcile(members []Member) {
-	progress := map[uint64]tracker.Progress{}
-	n.raft.WithProgress(func(id uint64, _ raft.ProgressType, p tracker.Progress) { progress[id] = p })
-	current := func(node uint64) bool {
-		p := progress[node]
-		return n.isUp(node) && p.State == tracker.StateReplicate && p.Match >= n.commitLastTick
-	}
-	defer func() { n.commitLastTick = n.state.Commit }()
-
-	var wantedVoters []uint64
+func (n *Node) reconcile(members []Member, current []uint64) {
+	var successor uint64
 	for _, m := range members {
-		node := n.nodeAt(m.ID).node
-		switch {
+		switch node := n.nodeAt(m.ID).node; {
 		case node == 0:
 		case !n.group.has(node):
 			n.proposeChange(pb.ConfChangeAddLearnerNode, node)
 			return
-		case m.Observer || !current(node):
-		case !n.group.votes(node) && n.keepsQuorum(append(slices.Clone(n.group.voters), node)):
+		case m.Observer || !slices.Contains(current, node):
+		case n.group.votes(node):
+			successor = node
+		case n.keepsQuorum(append(slices.Clone(n.group.voters), node)):
 			n.proposeChange(pb.ConfChangeAddNode, node)
 			return
-		case n.group.votes(node):
-			wantedVoters = append(wantedVoters, node)
 		}
 	}
+	n.dismiss(members, successor)
+}
+
+// dismiss takes out one node that members has no place for, or takes away its vote.
+func (n *Node) dismiss(members []Member, successor uint64) {
 	for _, node := range slices.Concat(n.group.learners, n.group.voters) {
 		i := slices.IndexFunc(members, func(m Member) bool { return m.ID == memberOf(node) })
 		now := n.nodeAt(memberOf(node)).node
@@ -113,8 +125,8 @@ func (n *Node) reconcile(members []Member) {
 		case !gone && !demoted:
 		case n.group.votes(node) && (now == 0 || now == node) && n.awaitsVoter(members):
 		case node == n.state.Node:
-			if len(wantedVoters) > 0 {
-				n.raft.TransferLeader(wantedVoters[0]) // which then carries on
+			if successor != raft.None {
+				n.raft.TransferLeader(successor) // which then carries on
 				return
 			}
 		case !n.keepsQuorum(rest):

@@ -39,7 +39,7 @@ func (n *Node) step(cluster uint64, m *pb.Message) error {
 		ok = m.GetTerm() == 0 && n.leads() && n.group.has(m.GetFrom()) && len(m.GetEntries()) == 1 &&
 			m.GetEntries()[0].GetType() == pb.EntryNormal && isBatch(m.GetEntries()[0].GetData())
 	case pb.MsgReadIndex:
-		ok = m.GetTerm() == 0 && n.leads() && n.knowsCommit() && len(m.GetEntries()) == 1
+		ok = m.GetTerm() == 0 && n.leads() && n.group.has(m.GetFrom()) && n.knowsCommit() && len(m.GetEntries()) == 1
 	case pb.MsgHeartbeat:
 		if m.GetCommit() > last && m.GetTerm() >= n.state.Term {
 			return fmt.Errorf("the log in %s ends with entry %d, but this member acknowledged entry %d: if the directory is a backup or was damaged, empty it (but for myid) and the member will catch up",

@@ -33,7 +33,8 @@ type Node struct {
 	wake   chan struct{}
 	events chan func() error // run by the loop
 	status atomic.Pointer[Status]
-	voters atomic.Pointer[[]int]
+	roster atomic.Pointer[group]
+	inStep atomic.Pointer[[]int]
 
 	// The rest belongs to the loop.
 	raft      *raft.RawNode
@@ -50,7 +51,7 @@ type Node struct {
 	barriers  barriers
 	snapshots snapshots
 
-	commitLastTick uint64 // a node that has this much of the log has caught up
+	pastCommits [probeTicks]uint64 // the commit index at the last few ticks
 }
 
 // Start restores machine from config.Dir and joins the group. A standalone node is serving
@@ -66,6 +67,7 @@ func Start(config Config, machine StateMachine) (*Node, error) {
 	}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
 	n.status.Store(&Status{Leader: -1})
+	n.inStep.Store(new([]int))
 	n.setGroup(group{})
 	if err := n.boot(); err != nil {
 		return nil, errors.Join(err, n.release())
@@ -200,7 +202,7 @@ func (n *Node) publishStatus() {
 	if n.leads() && len(n.group.voters) == 1 && n.applied.Term == n.state.Term {
 		status.Serving = true
 	} else if n.transport != nil {
-		status.Serving = n.group.has(n.state.Node) && time.Since(n.barriers.confirmed) < servingTicks*n.tick
+		status.Serving = time.Since(n.barriers.confirmed) < servingTicks*n.tick
 	}
 	if status != n.Status() {
 		n.status.Store(new(status))

@@ -11,6 +11,7 @@ type Caller struct {
 	Session      int64
 	Identities   []wire.Identity
 	EnforceQuota bool
+	GuardConfig  bool // /zookeeper/config lists the members, and is not for setData to change
 }
 
 // A transaction is the write in progress, or else the last one.

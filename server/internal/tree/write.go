@@ -123,6 +123,8 @@ func (t *Tree) setData(request *wire.Request, response *wire.Response) wire.Code
 	}
 	growth := len(request.Data) - n.size()
 	switch {
+	case t.txn.caller.GuardConfig && request.Path == wire.ConfigPath:
+		return wire.ErrBadArguments
 	case !t.withinQuota(request.Path, 0, growth):
 		return wire.ErrQuotaExceeded
 	case !versionMatches(request.Version, n.version):
