@@ -14,6 +14,7 @@ import (
 
 // Main runs gozk on the process's arguments and returns its exit status.
 func Main() int {
+	keepHeapTight() // or the buffers of go-zookeeper alone would make a one-liner collect
 	ctx := watchSignals()
 	root := NewRoot()
 	args, err := translateLauncher(root.Flags(), os.Args[1:])

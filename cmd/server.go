@@ -59,7 +59,6 @@ func (f *serverFlags) run(ctx context.Context, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	keepHeapTight()
 	s, err := f.start(config)
 	if err != nil {
 		return err
