@@ -98,6 +98,28 @@ func TestSecuredApache(t *testing.T) {
 	}
 }
 
+func TestKerberosSettings(t *testing.T) {
+	t.Parallel()
+	kdc := zktest.StartKDC(t)
+	server, keytab := zktest.StartApache(t, kdc.ApacheOptions()).Addr, kdc.Keytab("app")
+	jaas := filepath.Join(t.TempDir(), "jaas.conf")
+	zktest.WriteFile(t, jaas, fmt.Sprintf(`Client { com.sun.security.auth.module.Krb5LoginModule required useKeyTab=true keyTab=%q principal="app"; };`, keytab))
+	for _, test := range []struct {
+		user      string
+		variables []string
+	}{
+		{"app", []string{"GOZK_KERBEROS_KEYTAB=" + keytab}},
+		{"app", []string{"JVMFLAGS=-Djava.security.auth.login.config=" + jaas}},
+		{"alice", []string{"GOZK_KERBEROS=true", "KRB5CCNAME=" + kdc.TicketCache("alice")}},
+	} {
+		cmd := zktest.Gozk(t, "--server", server, "--kerberos-service", "zookeeper/localhost", "whoami")
+		cmd.Env = slices.Concat(cmd.Env, test.variables, []string{"KRB5_CONFIG=" + kdc.Config})
+		if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "sasl: "+test.user+"@"+zktest.Realm) {
+			t.Errorf("%v: %v: %s", test.variables, err, output)
+		}
+	}
+}
+
 // atPasswordPrompt runs cmd at a terminal, and checks that it leaves that as it found it.
 func atPasswordPrompt(t *testing.T, cmd *exec.Cmd, answer func(io.Writer, *os.Process)) (screen string, status int) {
 	t.Helper()

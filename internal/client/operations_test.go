@@ -15,10 +15,13 @@ import (
 	"github.com/gozk/gozk/internal/zktest"
 )
 
-// TestWithApache shares one server among the tests that need nothing special of it.
-func TestWithApache(t *testing.T) {
+// TestClient shares a server of each kind among the tests that need nothing special of it.
+func TestClient(t *testing.T) {
 	t.Parallel()
-	server := zktest.StartApache(t, zktest.ApacheOptions{Config: []string{"tickTime=500", "maxSessionTimeout=60000"}}).Addr
+	zktest.OnBothServers(t, testClient)
+}
+
+func testClient(t *testing.T, server string) {
 	for name, test := range map[string]func(*testing.T, string){
 		"values": testValues, "kinds of node": testKinds, "messages": testMessages, "credentials": testCredentials,
 		"chroot": testChroot, "parents": testParents, "multi": testMulti, "pipeline": testPipeline,

@@ -103,6 +103,9 @@ func (r *resolver) useJAAS(file value) error {
 	if login.User == "" {
 		return file.errorf("the %s section of %s has no username", section, path)
 	}
+	if properties := r.values.get("client-configuration"); file.source == fromJava && properties.source == fromProfile {
+		file = properties // the profile led here, so the password is for its servers
+	}
 	if r.target.saslRoams, err = r.confine(file); err == nil && login.Password == "" {
 		login.Password, err = r.password(file, login.User, "add it to "+path)
 	}

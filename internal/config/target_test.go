@@ -99,8 +99,10 @@ func TestBadSettings(t *testing.T) {
 }
 
 func TestPasswordsStayWithTheirServers(t *testing.T) {
-	writeProfiles(t, sampleProfiles)
+	jaas := file(t, `Client { M required username=bob password=hunter2; };`)
+	writeProfiles(t, sampleProfiles+"[java]\nserver=zk1\nclient-configuration="+file(t, "java.security.auth.login.config="+filepath.ToSlash(jaas)))
 	for _, words := range []string{
+		"--profile=java GOZK_SERVER=other",
 		"--profile=prod GOZK_SERVER=other",
 		"GOZK_PROFILE=prod --server=zk1,other",
 		"GOZK_SERVER=zk1 GOZK_SASL=bob:hunter2 --server=other",
