@@ -1,0 +1,116 @@
+//go:build unix
+
+package child
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+)
+
+var caughtSignals = []os.Signal{
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
+	syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH, syscall.SIGTSTP,
+}
+
+// A group is the program and its descendants.
+type group struct {
+	id       int
+	ended    chan ending
+	terminal *terminal
+	watchdog io.WriteCloser
+}
+
+func start(cmd *exec.Cmd) (*group, error) {
+	g := &group{ended: make(chan ending, 1), terminal: openTerminal(), watchdog: startWatchdog()}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	dieWithParent(cmd.SysProcAttr)
+	g.terminal.offerAtStart(cmd)
+	started := make(chan error)
+	go func() {
+		// The parent whose death Linux reports is the thread, so it must last.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := cmd.Start()
+		if err == nil {
+			g.id = cmd.Process.Pid
+			g.tellWatchdog(g.id)
+			defer cmd.Process.Release() //nolint:errcheck // it only frees a handle
+		}
+		if started <- err; err == nil {
+			g.ended <- g.wait()
+		}
+	}()
+	if err := <-started; err != nil {
+		g.close()
+		return nil, err
+	}
+	return g, nil
+}
+
+// wait stands in for Cmd.Wait, which does not report stops.
+func (g *group) wait() ending {
+	for {
+		var status syscall.WaitStatus
+		_, err := syscall.Wait4(g.id, &status, syscall.WUNTRACED, nil)
+		switch {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return ending{status: 1, signalled: true}
+		case status.Exited():
+			return ending{status: status.ExitStatus()}
+		case status.Signaled():
+			return ending{status: 128 + int(status.Signal()), signalled: true}
+		case status.StopSignal() == syscall.SIGTTIN || status.StopSignal() == syscall.SIGTTOU:
+			g.terminal.offer(g.id)
+			g.signal(syscall.SIGCONT)
+		case status.StopSignal() == syscall.SIGTSTP:
+			g.signal(syscall.SIGCONT)
+		}
+	}
+}
+
+// forward passes on a signal and reports whether it asks the program to end. Ctrl-Z is
+// dropped: a suspended gozk would lose its session and could not stop the program.
+func (g *group) forward(s os.Signal) (ends bool) {
+	if s != syscall.SIGTSTP {
+		g.signal(s.(syscall.Signal))
+	}
+	return s == syscall.SIGHUP || s == syscall.SIGINT || s == syscall.SIGQUIT || s == syscall.SIGTERM
+}
+
+func (g *group) signal(s syscall.Signal) { _ = syscall.Kill(-g.id, s) } // it may be empty by now
+
+func (g *group) alive() bool { return syscall.Kill(-g.id, 0) == nil }
+
+func (g *group) close() {
+	g.terminal.close()
+	if g.watchdog != nil {
+		g.tellWatchdog(0)
+		g.watchdog.Close()
+	}
+}
+
+// startWatchdog starts a shell that kills the whole group if gozk dies, as the parent-death
+// signal reaches only the first process, and only on Linux. It reads the group's id, and then
+// 0 to stand down. On a system without a shell there is none.
+func startWatchdog() io.WriteCloser {
+	cmd := exec.Command("/bin/sh", "-c", `group=0; while read -r id; do group=$id; done; [ "$group" = 0 ] || kill -s KILL -- "-$group"`)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	orders, err := cmd.StdinPipe()
+	if err != nil || cmd.Start() != nil {
+		return nil
+	}
+	go cmd.Wait() //nolint:errcheck // only to reap it
+	return orders
+}
+
+func (g *group) tellWatchdog(id int) {
+	if g.watchdog != nil {
+		_, _ = fmt.Fprintln(g.watchdog, id) // if someone killed it, the program still runs guarded by gozk
+	}
+}
