@@ -62,8 +62,8 @@ func (f *execFlags) run(ctx context.Context, client *clientFlags, args []string)
 
 func (f *execFlags) runLines(ctx context.Context, client *clientFlags, lines []string) error {
 	text := strings.Join(lines, "\n")
-	script := shell.Script{Lines: strings.NewReader(text), KeepGoing: f.keepGoing}
-	if strings.Contains(text, "\n") {
+	script := shell.Script{Lines: strings.NewReader(text), KeepGoing: f.keepGoing, Lone: !strings.Contains(text, "\n")}
+	if !script.Lone {
 		script.Name = "the commands"
 	}
 	return client.withSession(ctx, true, script.Run)

@@ -48,6 +48,11 @@ func (s *Session) Client(ctx context.Context) (*client.Client, error) {
 }
 
 func (s *Session) liveClient(ctx context.Context) (*client.Client, error) {
+	return s.ensureClient(ctx, s.AtPrompt())
+}
+
+// ensureClient connects if need be. It replaces a session that has ended only if told to renew.
+func (s *Session) ensureClient(ctx context.Context, renew bool) (*client.Client, error) {
 	s.linking.Lock()
 	defer s.linking.Unlock()
 	options := s.Target().Options
@@ -57,7 +62,7 @@ func (s *Session) liveClient(ctx context.Context) (*client.Client, error) {
 	case zk == nil:
 	case zk.Err() == nil:
 		return zk, nil
-	case !s.AtPrompt():
+	case !renew:
 		return nil, &StopError{zk.Err()}
 	default:
 		options.Auth = zk.Credentials()
@@ -85,6 +90,7 @@ func (s *Session) replaceLink(next *link) {
 }
 
 func (s *Session) disconnect() {
+	s.roles.abandon()
 	s.linking.Lock()
 	defer s.linking.Unlock()
 	s.closed = true

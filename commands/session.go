@@ -57,6 +57,9 @@ type Session struct {
 	history     history
 	queue       queue
 
+	roles      roles
+	stopScript context.CancelCauseFunc // nil unless a script is running
+
 	watcher      *client.Watcher
 	watching     bool // a watch has been set, so events may come between results
 	eventsMuted  atomic.Bool

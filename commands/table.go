@@ -31,7 +31,8 @@ func NewTable() Table {
 			getACLCommand(), setACLCommand(), addAuthCommand(), whoAmICommand(), digestCommand(),
 		}},
 		{"Recipes", []*Command{
-			// Locks, elections and the like.
+			lockCommand(), unlockCommand(), locksCommand(), electCommand(), resignCommand(), leaderCommand(),
+			joinCommand(), leaveCommand(), membersCommand(), queueCommand(), barrierCommand(), nextIDCommand(),
 		}},
 		{"Quotas", []*Command{
 			setQuotaCommand(), listQuotaCommand(), deleteQuotaCommand(),

@@ -15,12 +15,17 @@ type Script struct {
 	Lines io.Reader
 	// KeepGoing goes on after a failure, as zkCli does. A lost session stops the script even so.
 	KeepGoing bool
+	// Lone marks a single line that stands for a command: lock then holds until a signal.
+	Lone bool
 }
 
 // Run runs the script on session and returns what stopped it, or ErrFailed if it went on past a failure.
 func (s Script) Run(ctx context.Context, session *commands.Session) error {
 	ctx, stopReading := context.WithCancel(ctx)
 	defer stopReading()
+	if !s.Lone {
+		ctx = session.BeginScript(ctx)
+	}
 	r := scriptRun{Script: s, session: session}
 	err := r.run(ctx, readLines(ctx, s.Lines))
 	switch {

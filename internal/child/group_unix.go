@@ -13,8 +13,7 @@ import (
 )
 
 var caughtSignals = []os.Signal{
-	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
-	syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH, syscall.SIGTSTP,
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH,
 }
 
 // A group is the program and its descendants.
@@ -68,18 +67,15 @@ func (g *group) wait() ending {
 		case status.StopSignal() == syscall.SIGTTIN || status.StopSignal() == syscall.SIGTTOU:
 			g.terminal.offer(g.id)
 			g.signal(syscall.SIGCONT)
-		case status.StopSignal() == syscall.SIGTSTP:
+		case status.StopSignal() == syscall.SIGTSTP: // or nobody would be reading the terminal
 			g.signal(syscall.SIGCONT)
 		}
 	}
 }
 
-// forward passes on a signal and reports whether it asks the program to end. Ctrl-Z is
-// dropped: a suspended gozk would lose its session and could not stop the program.
+// forward passes on a signal and reports whether it asks the program to end.
 func (g *group) forward(s os.Signal) (ends bool) {
-	if s != syscall.SIGTSTP {
-		g.signal(s.(syscall.Signal))
-	}
+	g.signal(s.(syscall.Signal))
 	return s == syscall.SIGHUP || s == syscall.SIGINT || s == syscall.SIGQUIT || s == syscall.SIGTERM
 }
 

@@ -5,6 +5,8 @@ package child
 import (
 	"os"
 	"os/exec"
+	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -32,12 +34,18 @@ func (t *terminal) ours() bool {
 }
 
 // offerAtStart makes an interactive program start in the foreground. One in a pipeline does
-// not, as a pager beside it may want the terminal.
+// not, as a pager beside it may want the terminal. Ctrl-Z then reaches gozk, which must drop
+// it: suspended, it would lose its session and could not stop the program.
 func (t *terminal) offerAtStart(cmd *exec.Cmd) {
 	if isTerminal(cmd.Stdin) && isTerminal(cmd.Stdout) && t.ours() {
 		cmd.SysProcAttr.Foreground, cmd.SysProcAttr.Ctty, t.lent = true, int(t.file.Fd()), true
+	} else if t.file != nil {
+		dropSuspend()
 	}
 }
+
+// dropSuspend lasts for good, as Go cannot give a signal its default action back.
+var dropSuspend = sync.OnceFunc(func() { signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP) })
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)

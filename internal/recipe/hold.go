@@ -48,6 +48,9 @@ func (p Participant) hold(node wire.Response, exclusive bool) *Hold {
 // Lost is closed once the holder must stop. It must still call Release.
 func (h *Hold) Lost() <-chan struct{} { return h.life.Done() }
 
+// Context ends when Lost is closed.
+func (h *Hold) Context() context.Context { return h.life }
+
 // Err says why Lost is closed.
 func (h *Hold) Err() error { return context.Cause(h.life) }
 
@@ -104,7 +107,7 @@ func (h *Hold) keepTime(confirmed time.Time) {
 		case <-time.After(pause):
 		}
 		asked := time.Now()
-		if pause = h.Grace() / 4; p.catchUp(h.life, h.Node) == nil {
+		if pause = h.Grace() / 4; p.CatchUp(h.life, h.Node) == nil {
 			confirmed, pause = asked, time.Until(asked.Add(h.Grace()))
 			cutOff.Reset(left())
 		}

@@ -75,7 +75,7 @@ func (p Participant) enter(ctx context.Context, dir, marker string, data []byte)
 }
 
 func (p Participant) find(ctx context.Context, dir, prefix string) ([]Node, error) {
-	if err := p.catchUp(ctx, dir); err != nil {
+	if err := p.CatchUp(ctx, dir); err != nil {
 		return nil, err
 	}
 	names, err := p.children(ctx, nil, dir)

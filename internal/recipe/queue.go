@@ -86,7 +86,7 @@ func (p Participant) deleteWithReceipt(ctx context.Context, path string, version
 	}})
 	if err = p.recover(patient, err); errors.Is(err, errAgain) {
 		var taken bool
-		if err = p.catchUp(patient, receipt); err == nil {
+		if err = p.CatchUp(patient, receipt); err == nil {
 			taken, err = p.exists(patient, nil, receipt)
 		}
 		if err == nil && !taken {

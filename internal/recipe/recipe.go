@@ -94,8 +94,8 @@ func (p Participant) recover(ctx context.Context, err error) error {
 	return errAgain
 }
 
-// catchUp makes the server show what became of a write that was sent to another.
-func (p Participant) catchUp(ctx context.Context, path string) error {
+// CatchUp makes the server show what became of a write that was sent to another.
+func (p Participant) CatchUp(ctx context.Context, path string) error {
 	_, err := p.ask(ctx, nil, wire.Request{Op: wire.OpSync, Path: path})
 	return err
 }
