@@ -28,7 +28,11 @@ func (f *clientFlags) complete(cmd *cobra.Command) {
 		session := &completionSession{connect: func() (*client.Client, error) { return f.connectQuietly(ctx) }}
 		defer session.close()
 		engine := completion.New(commands.NewTable(), session, func() {})
-		return cobraCompletions(engine.Wait(ctx, withLastFlag(args), word))
+		result := engine.Wait(ctx, withLastFlag(args), word)
+		if result.Total == 0 && strings.Contains(word, `\`) { // fish passes the word still escaped
+			result = engine.Wait(ctx, withLastFlag(args), strings.ReplaceAll(word, `\`, ""))
+		}
+		return cobraCompletions(result)
 	}
 }
 

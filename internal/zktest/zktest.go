@@ -27,6 +27,10 @@ var (
 	Kazoo     = Peer{"python3-kazoo", "/usr/lib/python3/dist-packages/kazoo"}
 	Kerberos  = Peer{"krb5-kdc", "/usr/sbin/krb5kdc"}
 	Tmux      = Peer{"tmux", "/usr/bin/tmux"}
+	Zsh       = Peer{"zsh", "/usr/bin/zsh"}
+	Fish      = Peer{"fish", "/usr/bin/fish"}
+
+	BashCompletion = Peer{"bash-completion", "/usr/share/bash-completion/bash_completion"}
 )
 
 // Need skips the test if a peer is missing, or fails it if GOZK_REQUIRE_PEERS is set.

@@ -69,7 +69,7 @@ func (e *Editor) moveKey(name terminal.Name) (handled bool) {
 
 func (e *Editor) editKey(name terminal.Name) {
 	switch name {
-	case terminal.Enter:
+	case terminal.Enter, "alt+enter":
 		e.insert("\n")
 	case terminal.Backspace:
 		e.erase(characterLeft)

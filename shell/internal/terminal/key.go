@@ -131,6 +131,8 @@ func (d *decoder) sequence(data []byte) (Key, int) {
 		return d.controlSequence(data)
 	case c == '\b' || c == 0x7f:
 		return Key{Name: "alt+backspace"}, 2
+	case c == '\r':
+		return Key{Name: "alt+enter"}, 2
 	case c < ' ' || c >= utf8.RuneSelf:
 		return Key{Name: Escape}, 1
 	default:
@@ -151,6 +153,8 @@ func (d *decoder) controlSequence(data []byte) (Key, int) {
 		return Key{}, 0
 	case data[end] < '@' || data[end] > '~':
 		return Key{}, end
+	case data[2] == '[':
+		return Key{}, end + 1
 	case string(data[:end+1]) == pasteStart:
 		d.pasting = true
 		return Key{}, end + 1
