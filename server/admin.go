@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
+	"net"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -50,7 +52,7 @@ func (c *conn) answerWord(word string) error {
 		return fmt.Errorf("unknown four-letter word %q", word)
 	}
 	var answer bytes.Buffer // some clients read only once
-	if c.mayAsk(word) {
+	if c.server.config.answers(word, c.listener.address().IP) {
 		write(&answer)
 	} else {
 		fmt.Fprintf(&answer, "%s is not executed because it is not in the whitelist.\n", word)
@@ -61,10 +63,10 @@ func (c *conn) answerWord(word string) error {
 	return errFinished
 }
 
-func (c *conn) mayAsk(word string) bool {
-	allowed := c.server.config.AdminWords
+func (c *Config) answers(word string, listensOn net.IP) bool {
+	allowed := c.AdminWords
 	if allowed == nil {
-		return c.listener.address().IP.IsLoopback() || slices.Contains([]string{"ruok", "srvr", "isro", "mntr"}, word)
+		return listensOn.IsLoopback() || slices.Contains([]string{"ruok", "srvr", "isro", "mntr"}, word)
 	}
 	return word == "srvr" || slices.Contains(allowed, word) || slices.Contains(allowed, "*")
 }
@@ -89,9 +91,17 @@ func (s *Server) writeSummary(w io.Writer, withClients bool) {
 		s.writeConnections(w, false)
 	}
 	h := s.health()
-	fmt.Fprintf(w, "Latency min/avg/max: %d/%.4f/%d\n", h.least.Milliseconds(), h.averageMillis(), h.most.Milliseconds())
+	fmt.Fprintf(w, "Latency min/avg/max: %d/%s/%d\n", h.least.Milliseconds(), javaDecimal(h.averageMillis()), h.most.Milliseconds())
 	fmt.Fprintf(w, "Received: %d\nSent: %d\nConnections: %d\nOutstanding: %d\n", h.received, h.sent, h.connections, h.outstanding)
 	fmt.Fprintf(w, "Zxid: %#x\nMode: %s\nNode count: %d\n", h.zxid, h.mode, h.nodes)
+}
+
+// javaDecimal always has a decimal point.
+func javaDecimal(f float64) string {
+	if f == math.Trunc(f) {
+		return strconv.FormatFloat(f, 'f', 1, 64)
+	}
+	return strconv.FormatFloat(f, 'f', -1, 64)
 }
 
 func (s *Server) writeFigures(w io.Writer) {

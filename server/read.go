@@ -90,6 +90,9 @@ func (c *conn) readNode(path string, watch bool, response *wire.Response) wire.C
 
 // exists needs no permission, and alone can watch a node that is missing.
 func (c *conn) exists(n *tree.Node, path string, watch bool, response *wire.Response) wire.Code {
+	if n == nil && strings.IndexByte(path, 0) >= 0 {
+		return wire.ErrBadArguments
+	}
 	if watch {
 		if code := c.addWatch(path, wire.WatchData); code != wire.OK {
 			return code
