@@ -26,6 +26,7 @@ type standaloneFlags struct {
 	listen   string
 	dataDir  string
 	inMemory bool
+	imported server.Import
 }
 
 func (f *standaloneFlags) bind(flags *pflag.FlagSet) {
@@ -33,6 +34,9 @@ func (f *standaloneFlags) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&f.listen, "listen", "", "serve clients at `HOST:PORT`; port 0 picks a free one (default "+defaultListen+")")
 	flags.StringVar(&f.dataDir, "data-dir", "", "keep the server's data in `DIR` (default gozk/standalone in your data directory)")
 	flags.BoolVar(&f.inMemory, "in-memory", false, "keep the server's data only until it stops")
+	flags.StringVar(&f.imported.Path, "import", "", "start with the data in Apache ZooKeeper's dataDir `DIR`, which is only read")
+	flags.StringVar(&f.imported.LogDir, "import-logs", "", "with --import, Apache's dataLogDir `DIR`, if that is elsewhere")
+	flags.StringVar(&f.imported.At, "at", "", "with --import, stop at `ZXID|TIME`, as in 0x1a2f or '2026-03-01 14:30'")
 }
 
 // serveDuring gives use the target that the flags name. With --standalone that is a server
@@ -50,7 +54,7 @@ func (f *standaloneFlags) serveDuring(connection *connectionFlags, use func(conf
 		defer func() { err = cmp.Or(s.Close(), err) }()
 		resolve = func() (config.Target, error) { return ownTarget(connection, s.Addr()) }
 	case *f != standaloneFlags{}:
-		return errors.New("--listen, --data-dir and --in-memory need --standalone")
+		return errors.New("--listen, --data-dir, --in-memory and --import need --standalone")
 	}
 	target, err := resolve()
 	if err != nil {
@@ -73,7 +77,7 @@ func ownTarget(connection *connectionFlags, addr string) (config.Target, error) 
 
 // start starts a server in which the flags win over c.
 func (f *standaloneFlags) start(c server.Config) (_ *server.Server, err error) {
-	c.Addr = cmp.Or(f.listen, c.Addr)
+	c.Addr, c.Import = cmp.Or(f.listen, c.Addr), f.imported
 	if c.Addr == "" && c.TLSAddr == "" {
 		c.Addr = defaultListen
 	}

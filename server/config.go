@@ -25,6 +25,7 @@ type Config struct {
 	MetricsAddr string
 	// DataDir holds the log and snapshots. If it is empty, nothing outlives the server.
 	DataDir string
+	Import  Import
 	Logger  *slog.Logger
 	// Ensemble, if set, makes the server a member of one.
 	Ensemble *Ensemble

@@ -59,7 +59,7 @@ func Start(config Config) (*Server, error) {
 	s.machine = newMachine(s)
 	err := s.listen()
 	if err == nil {
-		err = s.startLog(consensus.Config{Dir: config.DataDir, Logger: s.log})
+		err = s.startLog(consensus.Config{Dir: config.DataDir, Logger: s.log, Seed: s.seed()})
 	}
 	if err != nil {
 		s.closeListeners()

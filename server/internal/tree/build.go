@@ -26,8 +26,8 @@ func (t *Tree) Put(path string, record Record) error {
 	}
 	parentPath, name := wire.Split(path)
 	parent, n := t.own(parentPath), t.own(path)
-	switch session := record.Owner.session(); {
-	case path != "/" && (parent == nil || parent.owner().session() != 0):
+	switch session := record.Owner.Session(); {
+	case path != "/" && (parent == nil || parent.owner().Session() != 0):
 		return fmt.Errorf("%s has no parent that can hold it", path)
 	case session != 0 && t.sessions[session] == nil:
 		return fmt.Errorf("%s belongs to the unknown session %#x", path, uint64(session))

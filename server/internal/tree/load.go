@@ -80,7 +80,7 @@ func (l *loader) subtree(prefix []byte) *Node {
 	if n.owner().swept() {
 		l.tree.schedule(string(path), n)
 	} else if n.owner() != 0 {
-		if session := l.tree.sessions[n.owner().session()]; session != nil {
+		if session := l.tree.sessions[n.owner().Session()]; session != nil {
 			session.setOwns(string(path), true)
 		}
 	}

@@ -54,8 +54,8 @@ func (o Owner) swept() bool {
 	return hasTTL || o == ContainerOwner
 }
 
-// session returns the id of an ephemeral node's session, or 0.
-func (o Owner) session() int64 {
+// Session returns the id of an ephemeral node's session, or 0.
+func (o Owner) Session() int64 {
 	if o.swept() {
 		return 0
 	}
@@ -97,7 +97,7 @@ func (n *Node) Stat() wire.Stat {
 		Version: n.version, DataLength: int32(n.size()),
 	}
 	if e := n.extra; e != nil {
-		stat.Pzxid, stat.Aversion, stat.EphemeralOwner = e.pzxid, e.aversion, e.owner.session()
+		stat.Pzxid, stat.Aversion, stat.EphemeralOwner = e.pzxid, e.aversion, e.owner.Session()
 		stat.NumChildren = int32(e.children.count)
 		stat.Cversion = 2*e.created - stat.NumChildren
 	}

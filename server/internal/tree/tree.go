@@ -114,7 +114,7 @@ func (t *Tree) ownSlot(slot **Node) *Node {
 func (t *Tree) count(n *Node, pathLength int, sign int64) {
 	t.totals.Nodes += sign
 	t.totals.Bytes += sign * int64(pathLength+n.size())
-	if n.owner().session() != 0 {
+	if n.owner().Session() != 0 {
 		t.totals.Ephemerals += sign
 	}
 }
@@ -127,7 +127,7 @@ func (t *Tree) index(path string, owner Owner) {
 	n := t.Find(path)
 	if owner.swept() {
 		t.schedule(path, n)
-	} else if session := t.sessions[owner.session()]; session != nil {
+	} else if session := t.sessions[owner.Session()]; session != nil {
 		session.setOwns(path, n != nil && n.owner() == owner)
 	}
 }

@@ -34,7 +34,7 @@ func (t *Tree) create(request *wire.Request, response *wire.Response) wire.Code 
 	switch {
 	case path == "/" || parent.child(name) != nil:
 		return wire.ErrNodeExists
-	case parent.owner().session() != 0:
+	case parent.owner().Session() != 0:
 		return wire.ErrNoChildrenForEphemerals
 	case !t.withinQuota(path, 1, len(request.Data)):
 		return wire.ErrQuotaExceeded

@@ -1,0 +1,61 @@
+package server_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/wire"
+	"github.com/gozk/gozk/internal/zktest"
+	"github.com/gozk/gozk/server"
+)
+
+func TestClientsCarryOnAfterImport(t *testing.T) {
+	ctx := t.Context()
+	check := func(_ any, err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	apache := zktest.StartApache(t, zktest.ApacheOptions{JVM: []string{"-Dznode.container.checkIntervalMs=3600000"}})
+	zk, err := client.Connect(ctx, client.Options{Servers: apache.Addr})
+	check(nil, err)
+	defer zk.Close()
+	check(zk.Create(ctx, "/mine", nil, client.CreateOptions{Mode: wire.Ephemeral}))
+	check(zk.Create(ctx, "/container", nil, client.CreateOptions{Mode: wire.Container}))
+	check(zk.Create(ctx, "/container/n", nil, client.CreateOptions{Mode: wire.PersistentSequential}))
+	check(zk.Create(ctx, "/ttl", nil, client.CreateOptions{Mode: wire.PersistentTTL, TTL: time.Millisecond}))
+	check(zk.Create(ctx, "/ttl/child", nil, client.CreateOptions{}))
+	apache.Kill()
+
+	config := server.Config{Addr: apache.Addr, DataDir: t.TempDir(), Import: server.Import{Path: apache.Dir}}
+	s, err := server.Start(config)
+	check(nil, err)
+	check(nil, s.Close())
+	if _, err := server.Start(config); err == nil || !strings.Contains(err.Error(), "already holds data") {
+		t.Fatalf("a second import gave %v", err)
+	}
+	config.Import = server.Import{}
+	s, err = server.Start(config)
+	check(nil, err)
+	defer s.Close()
+
+	if stat, err := zk.Stat(ctx, "/mine", nil); err != nil || stat.EphemeralOwner != zk.SessionID() {
+		t.Fatalf("the session's node is %+v, %v", stat, err)
+	}
+	if path, err := zk.Create(ctx, "/container/n", nil, client.CreateOptions{Mode: wire.PersistentSequential}); path != "/container/n0000000001" {
+		t.Fatalf("the next in sequence is %q, %v", path, err)
+	}
+	for _, path := range []string{"/container/n0000000000", "/container/n0000000001", "/ttl/child"} {
+		check(nil, zk.Delete(ctx, path, wire.AnyVersion))
+	}
+	for _, path := range []string{"/container", "/ttl"} {
+		zktest.Eventually(t, path+" to go", func() bool {
+			_, err := zk.Stat(ctx, path, nil)
+			return errors.Is(err, wire.ErrNoNode)
+		})
+	}
+}

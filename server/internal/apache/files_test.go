@@ -1,0 +1,148 @@
+package apache
+
+import (
+	"bytes"
+	"fmt"
+	"hash/adler32"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gozk/gozk/internal/wire"
+	"github.com/gozk/gozk/internal/zktest"
+)
+
+// These tests write files by hand, for faults that a real server cannot be made to leave.
+
+func header(magic string) []byte {
+	return wire.AppendInt64(wire.AppendInt32([]byte(magic), int32(2)), 0)
+}
+
+// snapshotOf holds the root and /a, which was last set, to its zxid, by that transaction.
+func snapshotOf(zxid, aclKey int64) []byte {
+	b := wire.AppendInt64(header("ZKSN"), 0) // no sessions and no ACLs
+	b = append(wire.AppendInt64(wire.AppendBuffer(wire.AppendString(b, ""), nil), -1), make([]byte, 60)...)
+	b = wire.AppendInt64(wire.AppendString(wire.AppendString(b, "/a"), hex(zxid)), aclKey)
+	b = append(wire.AppendInt64(wire.AppendInt64(b, 0), zxid), make([]byte, 44)...)
+	b = wire.AppendString(b, "/")
+	return wire.AppendString(wire.AppendInt64(b, int64(adler32.Checksum(b))), "/")
+}
+
+var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+
+// logOf sets /a to each zxid in turn, as many minutes after noon as the zxid counts.
+func logOf(zxids ...int64) []byte {
+	b := header("ZKLG")
+	for _, zxid := range zxids {
+		t := wire.AppendInt64(make([]byte, 12), zxid)
+		t = wire.AppendInt64(t, noon.Add(time.Duration(counter(zxid))*time.Minute).UnixMilli())
+		t = wire.AppendInt32(wire.AppendString(wire.AppendString(wire.AppendInt32(t, wire.OpSetData), "/a"), hex(zxid)), int32(zxid))
+		b = append(wire.AppendBuffer(wire.AppendInt64(b, int64(adler32.Checksum(t))), t), endMark)
+	}
+	return b
+}
+
+func padded(b []byte) []byte { return slices.Concat(b, make([]byte, 1000)) }
+
+func flipped(b []byte, at int) []byte {
+	b[at] ^= 1
+	return b
+}
+
+func TestFaultyDirectories(t *testing.T) {
+	type dir map[string][]byte
+	const epoch = 1 << 32
+	snapshot := func(zxid int64) []byte { return snapshotOf(zxid, -1) }
+	second := len(logOf(1)) // where the second record starts
+	whole := dir{"snapshot.2": snapshot(3), "log.1": padded(logOf(1, 2, 3, 4, 5))}
+	for name, c := range map[string]struct {
+		dir      dir
+		at, want string
+	}{
+		"the log straddles the snapshot": {whole, "", "/a=0x5"},
+		"at a zxid":                      {whole, " 0X4 ", "/a=0x4"},
+		"at a time":                      {whole, "2026-03-01 13:04:59.5+01:00", "/a=0x4"},
+		"at a time after the end":        {whole, "2030-01-01T00:00Z", "/a=0x5"},
+		"at a time before the logs":      {whole, "2026-03-01T12:00Z", "the logs begin at"},
+		"at a zxid after the end":        {whole, "0x6", "the data ends at zxid 0x5"},
+		"at a zxid before any snapshot":  {whole, "0x1", "before the oldest snapshot"},
+		"within the only snapshot":       {whole, "0x2", "holds changes up to zxid 0x3"},
+		"at bare digits":                 {whole, "4", "--at takes a zxid such as"},
+		"within the newer snapshot":      {dir{"snapshot.0": snapshot(0), "snapshot.2": snapshot(3), "log.1": logOf(1, 2, 3)}, "0x2", "/a=0x2"},
+		"no logs":                        {dir{"snapshot.2": snapshot(2)}, "", "--import-logs"},
+		"no snapshot":                    {dir{"log.1": logOf(1)}, "", "no snapshot.ZXID file"},
+		"a new epoch":                    {dir{"snapshot.0": snapshot(0), "log.100000001": logOf(epoch+1, 3*epoch+1)}, "", "/a=0x300000001"},
+		"a missing log":                  {dir{"snapshot.0": snapshot(0), "log.1": logOf(1), "log.3": logOf(3)}, "", "between zxids 0x1 and 0x3"},
+		"an epoch's end is missing":      {dir{"snapshot.0": snapshot(0), "snapshot.2": nil, "log.1": logOf(1, epoch+1)}, "", "lack the transactions"},
+		"the last log is missing":        {dir{"snapshot.0": snapshot(0), "snapshot.2": nil, "log.1": logOf(1)}, "", "the logs end at zxid 0x1"},
+		"a damaged snapshot":             {dir{"snapshot.0": snapshot(0), "snapshot.1": flipped(snapshot(1), 60), "log.1": logOf(1, 2)}, "", "checksum is wrong\" /a=0x2"},
+		"a lost ACL":                     {dir{"snapshot.0": snapshotOf(0, 7), "log.1": logOf(1)}, "", "superuser may use the node\" path=/a /a=0x1"},
+		"a log just made":                {dir{"snapshot.0": snapshot(0), "log.1": logOf(1), "log.2": nil}, "", "/a=0x1"},
+		"a torn record":                  {dir{"snapshot.0": snapshot(0), "log.1": padded(logOf(1, 2)[:second+30])}, "", "log.1 /a=0x1"},
+		"a torn record and a restart":    {dir{"snapshot.0": snapshot(0), "log.1": logOf(1, 2)[:second+5], "log.2": logOf(2)}, "", "/a=0x2"},
+		"a damaged record":               {dir{"snapshot.0": snapshot(0), "log.1": flipped(logOf(1, 2, 3), second+20)}, "", "checksum is wrong; --at 0x1"},
+		"up to a damaged record":         {dir{"snapshot.0": snapshot(0), "log.1": flipped(logOf(1, 2, 3), second+20)}, "0x1", "/a=0x1"},
+		"a damaged length":               {dir{"snapshot.0": snapshot(0), "log.1": padded(flipped(logOf(1, 2, 3), second+10))}, "", "length is wrong"},
+		"a zeroed block":                 {dir{"snapshot.0": snapshot(0), "log.1": append(padded(logOf(1)), logOf(9)...)}, "", "log.1 is damaged"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := t.TempDir()
+			for name, content := range c.dir {
+				zktest.WriteFile(t, filepath.Join(path, name), string(content))
+			}
+			var warnings bytes.Buffer
+			imported, err := Import(Source{Path: path, At: c.at}, slog.New(slog.NewTextHandler(&warnings, &slog.HandlerOptions{Level: slog.LevelWarn})))
+			got := fmt.Sprint(err)
+			if err == nil {
+				got = fmt.Sprintf("%s /a=%s", strings.TrimSpace(warnings.String()), imported.Find("/a").Data())
+			}
+			if !strings.Contains(got, c.want) {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+var quiet = slog.New(slog.DiscardHandler)
+
+func TestOneSnapshotFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "snapshot.1f")
+	if err := os.WriteFile(path, snapshotOf(0x1f, -1), 0o400); err != nil {
+		t.Fatal(err)
+	}
+	if imported, err := Import(Source{Path: path}, quiet); err != nil || imported.Zxid() != 0x1f || imported.Find("/a") == nil {
+		t.Errorf("got %v, %v", imported, err)
+	}
+}
+
+// The fuzzers put a right checksum on their input, so that it reaches the code behind the check.
+
+func FuzzSnapshot(f *testing.F) {
+	seed := snapshotOf(1, -1)
+	f.Add(seed[:len(seed)-13])
+	f.Fuzz(func(_ *testing.T, content []byte) {
+		if s, err := parseSnapshot(wire.AppendString(wire.AppendInt64(content, int64(adler32.Checksum(content))), "/")); err == nil {
+			_, _ = s.build(quiet)
+		}
+	})
+}
+
+func FuzzLog(f *testing.F) {
+	create := wire.AppendInt32(wire.AppendBool(wire.AppendACL(wire.AppendBuffer(wire.AppendString(nil, "/a/b"), nil), wire.OpenACL()), true), int32(1))
+	f.Add(padded(logOf(1, 2)), int32(wire.OpCreate), create)
+	f.Add(logOf(1), int32(wire.OpMulti), wire.AppendBuffer(wire.AppendInt32(wire.AppendInt32(nil, int32(1)), wire.OpCreate), create))
+	f.Fuzz(func(t *testing.T, log []byte, op int32, body []byte) {
+		s, err := parseSnapshot(snapshotOf(0, -1))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = scanLog(bytes.NewReader(log), func(t transaction) bool { return s.apply(t) == nil })
+		if s.apply(transaction{session: 1, zxid: 9, op: wire.Op(op), body: body}) == nil {
+			_, _ = s.build(quiet)
+		}
+	})
+}
