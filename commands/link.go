@@ -90,6 +90,7 @@ func (s *Session) replaceLink(next *link) {
 }
 
 func (s *Session) disconnect() {
+	s.stopWatches("")
 	s.roles.abandon()
 	s.linking.Lock()
 	defer s.linking.Unlock()

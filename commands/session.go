@@ -61,6 +61,7 @@ type Session struct {
 	stopScript context.CancelCauseFunc // nil unless a script is running
 
 	watcher      *client.Watcher
+	background   []backgroundWatch
 	watching     bool // a watch has been set, so events may come between results
 	eventsMuted  atomic.Bool
 	eventsAsJSON atomic.Bool

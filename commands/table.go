@@ -19,13 +19,13 @@ func NewTable() Table {
 	return Table{
 		{"Nodes", []*Command{
 			lsCommand(), getCommand(), statCommand(), existsCommand(), countCommand(), ephemeralsCommand(),
-			createCommand(), setCommand(), deleteCommand(),
+			createCommand(), setCommand(), editCommand(), deleteCommand(),
 		}},
 		{"Trees", []*Command{
 			cdCommand(), pwdCommand(), deleteAllCommand(),
 		}},
 		{"Watches", []*Command{
-			addWatchCommand(), removeWatchesCommand(), printWatchesCommand(),
+			watchCommand(), unwatchCommand(), watchesCommand(), addWatchCommand(), removeWatchesCommand(), printWatchesCommand(),
 		}},
 		{"Access", []*Command{
 			getACLCommand(), setACLCommand(), addAuthCommand(), whoAmICommand(), digestCommand(),
@@ -38,7 +38,7 @@ func NewTable() Table {
 			setQuotaCommand(), listQuotaCommand(), deleteQuotaCommand(),
 		}},
 		{"Servers", []*Command{
-			configCommand(), reconfigCommand(), syncCommand(),
+			statusCommand(), doctorCommand(), whoCommand(), adminCommand(), configCommand(), reconfigCommand(), syncCommand(),
 		}},
 		{"Session", []*Command{
 			helpCommand(), connectCommand(), closeCommand(), historyCommand(), redoCommand(),

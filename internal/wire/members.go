@@ -14,6 +14,7 @@ type Membership struct {
 // A Member is one line of the form server.1=HOST:PORT:PORT[:ROLE][;[HOST:]PORT].
 type Member struct {
 	ID       string
+	Host     string // where its peers reach it
 	Observer bool
 	Client   string // the host and port for clients, if the line gives them
 }
@@ -36,6 +37,10 @@ func parseMember(id, addresses string) Member {
 	peer, client, _ := strings.Cut(addresses, ";")
 	client, _, _ = strings.Cut(client, ";") // a secure port may follow
 	member := Member{ID: id, Observer: strings.HasSuffix(peer, ":observer")}
+	member.Host, _, _ = strings.Cut(peer, ":")
+	if bracketed, ok := strings.CutPrefix(peer, "["); ok {
+		member.Host, _, _ = strings.Cut(bracketed, "]")
+	}
 	if client == "" {
 		return member
 	}
@@ -45,10 +50,7 @@ func parseMember(id, addresses string) Member {
 	}
 	// A member that listens everywhere is reached where its peers reach it.
 	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host, _, _ = strings.Cut(peer, ":")
-		if bracketed, ok := strings.CutPrefix(peer, "["); ok {
-			host, _, _ = strings.Cut(bracketed, "]")
-		}
+		host = member.Host
 	}
 	member.Client = net.JoinHostPort(host, port)
 	return member

@@ -30,7 +30,7 @@ func TestValidatePath(t *testing.T) {
 
 func TestParseMembership(t *testing.T) {
 	got := ParseMembership([]byte("server.1=a:1:2:participant;0.0.0.0:3\nserver.2=[::1]:1:2:observer;4\nserver.3=c:1:2\nversion=1f"))
-	want := Membership{"1f", []Member{{"1", false, "a:3"}, {"2", true, "[::1]:4"}, {"3", false, ""}}}
+	want := Membership{"1f", []Member{{"1", "a", false, "a:3"}, {"2", "::1", true, "[::1]:4"}, {"3", "c", false, ""}}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

@@ -1,0 +1,133 @@
+package commands
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"github.com/gozk/gozk/internal/editor"
+	"github.com/gozk/gozk/internal/syntax"
+	"github.com/gozk/gozk/internal/wire"
+)
+
+func editCommand() *Command {
+	return &Command{
+		Name:    "edit",
+		Summary: "Change a node's data in $VISUAL or $EDITOR",
+		Details: "Nothing is written if somebody else changed the node meanwhile, if the editor fails, or if JSON " +
+			"is no longer valid; your text is then kept in a file. A value without a final newline does not gain one.",
+		Args:     []Arg{pathArg},
+		Effect:   Write,
+		Live:     true,
+		Examples: []Example{{Line: "edit /app/config", About: "save and quit to write it"}},
+		Bind:     noFlags(edit),
+	}
+}
+
+func edit(ctx context.Context, c *Call) error {
+	path := c.Args[0]
+	before, err := c.Do(ctx, wire.Request{Op: wire.OpGetData, Path: path})
+	if err != nil {
+		return err
+	}
+	if !isText(before.Data) {
+		return fmt.Errorf("%s holds binary data, which an editor may damage\nUse `get --raw` and `set --file`.", path)
+	}
+	_, name := wire.Split(path)
+	if isJSONDocument(before.Data) {
+		name += ".json"
+	}
+	draft, err := editor.NewDraft(name, before.Data)
+	if err != nil {
+		return err
+	}
+	editorErr := c.runEditor(ctx, draft)
+	text, err := draft.Read()
+	switch {
+	case err != nil:
+		return errors.Join(editorErr, err)
+	case bytes.Equal(text, before.Data):
+		if draft.Discard(); editorErr == nil {
+			c.Notef("No change; nothing was written")
+		}
+		return editorErr
+	case editorErr != nil:
+		return c.keepDraft(ctx, draft, editorErr)
+	}
+	if err := c.checkEdit(ctx, before, text); err != nil {
+		return c.keepDraft(ctx, draft, err)
+	}
+	write := wire.Request{Op: wire.OpSetData, Path: path, Data: text, Version: before.Stat.Version}
+	return c.Send(write, func(r wire.Response, err error) error {
+		if err != nil {
+			return c.keepDraft(ctx, draft, err)
+		}
+		draft.Discard()
+		return c.emitStat(path, r.Stat, false)
+	})
+}
+
+func isJSONDocument(data []byte) bool {
+	return json.Valid(data) && bytes.ContainsAny(bytes.TrimSpace(data)[:1], "{[")
+}
+
+func (c *Call) runEditor(ctx context.Context, draft editor.Draft) error {
+	program, err := draft.Command()
+	if err != nil {
+		return err
+	}
+	program.Stdout, program.Stderr = os.Stdout, os.Stderr
+	if c.AtPrompt() || c.stdin != nil { // otherwise it would eat the script
+		program.Stdin = os.Stdin
+	}
+	err = c.Lend(func() error {
+		if err := program.Start(); err != nil {
+			return err
+		}
+		defer context.AfterFunc(ctx, func() {
+			// Ctrl-C has reached the editor too, and is its to interpret.
+			if interrupt, _ := errors.AsType[Interrupt](context.Cause(ctx)); interrupt.Signal != os.Interrupt {
+				_ = program.Process.Signal(syscall.SIGTERM)
+			}
+		})()
+		return program.Wait()
+	})
+	if err != nil {
+		return fmt.Errorf("The editor failed (%w); nothing was written", err)
+	}
+	return nil
+}
+
+// checkEdit returns why text should not replace what was read before.
+func (c *Call) checkEdit(ctx context.Context, before wire.Response, text []byte) error {
+	path := c.Args[0]
+	if len(text) == 0 {
+		return errors.New("The text is empty; nothing was written")
+	}
+	if isJSONDocument(before.Data) {
+		if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+			line := 1 + bytes.Count(text[:max(0, bad.Offset-1)], []byte("\n"))
+			return fmt.Errorf("%s held JSON, but your text is not JSON (line %d: %w); nothing was written", path, line, bad)
+		}
+	}
+	// The version alone would miss a node that was deleted and made again.
+	now, err := c.Do(ctx, wire.Request{Op: wire.OpExists, Path: path})
+	if err == nil && now.Stat.Mzxid != before.Stat.Mzxid {
+		return fmt.Errorf("Somebody changed %s while you were editing it; nothing was written", path)
+	}
+	return err
+}
+
+func (c *Call) keepDraft(ctx context.Context, draft editor.Draft, cause error) error {
+	hint := fmt.Sprintf("Your text is kept in %s\nTo write it all the same: set %s --file %s",
+		draft.Path, syntax.Quote(c.Args[0]), syntax.Quote(draft.Path))
+	if ctx.Err() != nil { // an interrupt takes the place of any error
+		c.Notef("%s", hint)
+		return ctx.Err()
+	}
+	return fmt.Errorf("%w\n%s", cause, hint)
+}

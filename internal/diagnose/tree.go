@@ -1,0 +1,97 @@
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/output"
+	"github.com/gozk/gozk/internal/walk"
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// lengthPrefix comes before each name in a list.
+const lengthPrefix = 4
+
+// CheckTree looks for what nears the size limit at or below root, and for quotas that are
+// exceeded there. It calls progress with the number of nodes read.
+func CheckTree(ctx context.Context, zk *client.Client, root string, progress func(nodes int)) (Report, error) {
+	var r Report
+	nodes, ephemeralBytes := 0, map[int64]int64{}
+	err := walk.Walk(ctx, zk, root, walk.Options{Stat: true}, func(node *walk.Node) error {
+		nodes++
+		progress(nodes)
+		r.checkNode(node)
+		if owner := node.Stat.EphemeralOwner; owner != 0 {
+			ephemeralBytes[owner] += int64(lengthPrefix + len(zk.Chroot()) + len(node.Path))
+		}
+		return nil
+	})
+	if err != nil {
+		return r, err
+	}
+	for _, owner := range slices.Sorted(maps.Keys(ephemeralBytes)) {
+		if size, id := ephemeralBytes[owner], output.Hex(owner).String(); near(size, wire.MaxRequest) {
+			r.addf("ephemerals", id, "session %s owns paths of %d bytes, %d%% of the default size limit; its end is one transaction that lists them",
+				id, size, percent(size))
+		}
+	}
+	if zk.Chroot() != "" {
+		r.Gaps = append(r.Gaps, "Quotas are not checked: they are kept outside the chroot")
+		return r, nil
+	}
+	return r, r.checkQuotas(ctx, zk, root)
+}
+
+func percent(size int64) int64 { return 100 * size / wire.MaxRequest }
+
+func (r *Report) checkNode(node *walk.Node) {
+	if node.Err != nil {
+		r.addf("unreadable", node.Path, "%s may not be read, so nothing at or below it is checked", node.Path)
+		return
+	}
+	if size := int64(node.Stat.DataLength); near(size, wire.MaxRequest) {
+		r.addf("value", node.Path, "%s holds %d bytes, %d%% of the default size limit", node.Path, size, percent(size))
+	}
+	var size int64
+	for _, name := range node.Children {
+		size += int64(lengthPrefix + len(name))
+	}
+	if near(size, wire.MaxRequest) {
+		r.addf("children", node.Path, "%s has %d children, whose list takes %d%% of what a Java client accepts by default",
+			node.Path, len(node.Children), percent(size))
+	}
+}
+
+func (r *Report) checkQuotas(ctx context.Context, zk *client.Client, root string) error {
+	limits := map[string]wire.Quota{}
+	return walk.Walk(ctx, zk, wire.QuotaPath, walk.Options{Data: true}, func(node *walk.Node) error {
+		holder, name := wire.Split(node.Path)
+		path := cmp.Or(strings.TrimPrefix(holder, wire.QuotaPath), "/")
+		switch limit, limited := limits[path]; {
+		case node.Err != nil && !wire.Within(node.Path, root): // else the walk of root has reported it
+			r.checkNode(node)
+		case node.Err != nil, !wire.Within(path, root) && !wire.Within(root, path):
+		case name == wire.QuotaLimitsNode: // which sorts before the other
+			limits[path] = wire.ParseQuota(node.Data)
+		case name == wire.QuotaStatsNode && limited:
+			used := wire.ParseQuota(node.Data)
+			r.checkQuota(path, "nodes", used.Count, limit.Count, limit.HardCount)
+			r.checkQuota(path, "bytes", used.Bytes, limit.Bytes, limit.HardBytes)
+		}
+		return nil
+	})
+}
+
+// checkQuota reports a hard quota once it is reached, as a server that enforces it lets nothing past.
+func (r *Report) checkQuota(path, unit string, used, soft, hard int64) {
+	switch {
+	case hard >= 0 && used >= hard:
+		r.addf("quota", path, "%s uses %d %s, with a hard quota of %d", path, used, unit, hard)
+	case soft >= 0 && used > soft:
+		r.addf("quota", path, "%s uses %d %s, over its quota of %d", path, used, unit, soft)
+	}
+}

@@ -1,0 +1,111 @@
+package feed
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"github.com/gozk/gozk/internal/walk"
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// readAhead is how many values are read together, and about how many are kept.
+const readAhead = 64
+
+func (f *Feed) report(ctx context.Context, event wire.Event) error {
+	change := Change{Event: event}
+	before, existed := f.known[event.Path]
+	repeated := false
+	switch event.Type {
+	case wire.EventNodeDeleted:
+		delete(f.known, event.Path)
+		delete(f.read, event.Path)
+		f.children, repeated = nil, !existed
+	case wire.EventNodeChildrenChanged:
+		if !f.queue.holds(event.Type, event.Path) { // one listing serves a run of events
+			names, err := f.list(ctx)
+			if err != nil {
+				return err
+			}
+			change = f.childrenChange(names)
+		}
+		repeated = change.Added == nil && change.Removed == nil
+	default:
+		node, after, err := f.valueAfter(ctx, event)
+		if err != nil {
+			return err
+		}
+		change.Node, f.known[event.Path] = node, after
+		repeated = node != nil && after == before
+	}
+	if f.caughtUp[event.Path] && repeated {
+		return nil
+	}
+	return f.Change(change)
+}
+
+// valueAfter returns the node as event left it, or nil if it has changed again. Each event
+// raises the version by one, so a value read too late waits for its own event, which the
+// server has sent by then.
+func (f *Feed) valueAfter(ctx context.Context, event wire.Event) (*walk.Node, mark, error) {
+	path, before := event.Path, f.known[event.Path]
+	expected := mark{czxid: before.czxid, version: before.version + 1}
+	if event.Type == wire.EventNodeCreated {
+		expected = mark{}
+	}
+	if _, ok := f.read[path]; !ok {
+		if err := f.readValues(ctx, path); err != nil {
+			return nil, before, err
+		}
+	}
+	switch node := f.read[path]; {
+	case node == nil:
+	case node.Err != nil:
+		delete(f.read, path)
+		return node, expected, nil
+	case node.Stat.Czxid != expected.czxid && f.queue.holds(wire.EventNodeDeleted, path): // perhaps its successor
+	case node.Stat.Version > expected.version && f.queue.holds(wire.EventNodeDataChanged, path):
+	default:
+		delete(f.read, path)
+		return node, markOf(node.Stat), nil
+	}
+	return nil, expected, nil
+}
+
+// readValues reads path, and the paths of the next events. A missing node is kept as nil.
+func (f *Feed) readValues(ctx context.Context, path string) error {
+	if len(f.read) > readAhead {
+		clear(f.read)
+	}
+	paths := []string{path}
+	f.read[path] = nil
+	for _, next := range f.queue.peek(readAhead - 1) {
+		if _, have := f.read[next.Path]; !have && (next.Type == wire.EventNodeCreated || next.Type == wire.EventNodeDataChanged) {
+			paths, f.read[next.Path] = append(paths, next.Path), nil
+		}
+	}
+	return walk.Read(ctx, f.zk, paths, walk.Options{Data: true}, func(node *walk.Node) error {
+		node.Data = bytes.Clone(node.Data)
+		f.read[node.Path] = node
+		return nil
+	})
+}
+
+func (f *Feed) childrenChange(names []string) Change {
+	before := f.children
+	f.children = names
+	return Change{
+		Event: wire.Event{Type: wire.EventNodeChildrenChanged, Path: f.Path},
+		Added: without(names, before), Removed: without(before, names),
+	}
+}
+
+// without returns the names that sorted lacks.
+func without(names, sorted []string) (rest []string) {
+	for _, name := range names {
+		if _, found := slices.BinarySearch(sorted, name); !found {
+			rest = append(rest, name)
+		}
+	}
+	return rest
+}
