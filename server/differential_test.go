@@ -30,7 +30,7 @@ func TestSameAnswersAsApache(t *testing.T) {
 	gozk := startServer(t, server.Config{SweepInterval: time.Hour, EnforceQuota: true, MaxSessionTimeout: 10 * time.Minute})
 	theirs, ours := newSide(t, apache.Addr), newSide(t, gozk.Addr())
 
-	script := scriptWriter{rand.New(rand.NewPCG(*differentialSeed, 0))}
+	script := scriptWriter{Rand: rand.New(rand.NewPCG(*differentialSeed, 0))}
 	outcomes := map[wire.Code]int{}
 	for step := range *differentialSteps {
 		who, request := script.next(step)
@@ -106,7 +106,10 @@ func (s *side) normalize(r *wire.Response) {
 	}
 }
 
-type scriptWriter struct{ *rand.Rand }
+type scriptWriter struct {
+	*rand.Rand
+	round int // each starts on fresh paths, as ACLs and sequential nodes clog the old ones
+}
 
 func pick[T any](w scriptWriter, choices ...T) T { return choices[w.IntN(len(choices))] }
 
@@ -121,7 +124,7 @@ func (w scriptWriter) next(step int) (who int, _ wire.Request) {
 	if step < len(quotaSetup) {
 		return 0, quotaSetup[step]
 	}
-	who = w.IntN(clientCount)
+	who, w.round = w.IntN(clientCount), step/400
 	switch n := w.IntN(100); {
 	case n < 1:
 		return who, wire.Request{Op: wire.OpCloseSession}
@@ -196,7 +199,8 @@ func (w scriptWriter) version() int32 { return pick[int32](w, -1, -1, -1, -1, 0,
 
 func (w scriptWriter) goodPath() string {
 	var path strings.Builder
-	for range pick(w, 1, 1, 2, 2, 2, 3) {
+	path.WriteString(pick(w, fmt.Sprint("/a", w.round), fmt.Sprint("/b", w.round), "/c"))
+	for range pick(w, 0, 0, 1, 1, 1, 2) {
 		path.WriteString(pick(w, "/a", "/b", "/c"))
 	}
 	return path.String()

@@ -24,8 +24,8 @@ func appendEntryHeader(b []byte, kind entryKind, now time.Time) []byte {
 	return wire.AppendInt64(wire.AppendInt32(b, kind), now.UnixMilli())
 }
 
-func appendAttach(b []byte, kind entryKind, now time.Time, claim tree.Session, lastZxid int64) []byte {
-	b = wire.AppendBuffer(wire.AppendInt64(appendEntryHeader(b, kind, now), claim.ID), claim.Password[:])
+func encodeAttach(kind entryKind, now time.Time, claim tree.Session, lastZxid int64) []byte {
+	b := wire.AppendBuffer(wire.AppendInt64(appendEntryHeader(nil, kind, now), claim.ID), claim.Password[:])
 	return wire.AppendInt64(wire.AppendInt32(b, claim.TimeoutMillis), lastZxid)
 }
 
@@ -61,8 +61,8 @@ func decodeWrite(d *wire.Decoder) writeEntry {
 // A lease is one epoch of a session.
 type lease struct{ session, epoch int64 }
 
-func appendExpire(b []byte, now time.Time, term uint64, leases []lease) []byte {
-	b = wire.AppendInt64(appendEntryHeader(b, entryExpire, now), int64(term))
+func encodeExpire(now time.Time, term uint64, leases []lease) []byte {
+	b := wire.AppendInt64(appendEntryHeader(nil, entryExpire, now), int64(term))
 	return wire.AppendList(b, leases, func(b []byte, l lease) []byte {
 		return wire.AppendInt64(wire.AppendInt64(b, l.session), l.epoch)
 	})
@@ -72,8 +72,8 @@ func decodeExpire(d *wire.Decoder) (term uint64, leases []lease) {
 	return uint64(d.Int64()), wire.List(d, func(d *wire.Decoder) lease { return lease{d.Int64(), d.Int64()} })
 }
 
-func appendSweep(b []byte, now time.Time, paths []string) []byte {
-	return wire.AppendList(appendEntryHeader(b, entrySweep, now), paths, wire.AppendString)
+func encodeSweep(now time.Time, paths []string) []byte {
+	return wire.AppendList(appendEntryHeader(nil, entrySweep, now), paths, wire.AppendString)
 }
 
 func decodeSweep(d *wire.Decoder) (paths []string) { return wire.List(d, (*wire.Decoder).Text) }

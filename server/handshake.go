@@ -71,7 +71,7 @@ func (c *conn) attach(request wire.ConnectRequest) error {
 	c.recent.received++
 	c.pending.push(call{op: wire.OpCreateSession})
 	c.mu.Unlock()
-	c.server.node.Propose(appendAttach(nil, kind, time.Now(), claim, request.LastZxid), c)
+	c.server.node.Propose(encodeAttach(kind, time.Now(), claim, request.LastZxid), c)
 	c.awaitPending()
 
 	c.mu.Lock()

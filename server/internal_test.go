@@ -79,9 +79,9 @@ func TestLateEntriesAreFencedOff(t *testing.T) {
 			}
 		}
 	}
-	apply(appendAttach(nil, entryOpen, now, someSession, 0), appendAttach(nil, entryResume, now, someSession, 0))
-	apply(createEntry(0, "/late"), appendExpire(nil, now, 2, []lease{{someSession.ID, 0}}), appendExpire(nil, now, 1, []lease{{someSession.ID, 1}}))
-	apply(createEntry(1, "/current"), appendExpire(nil, now, 2, []lease{{someSession.ID, 1}}), createEntry(1, "/expired"))
+	apply(encodeAttach(entryOpen, now, someSession, 0), encodeAttach(entryResume, now, someSession, 0))
+	apply(createEntry(0, "/late"), encodeExpire(now, 2, []lease{{someSession.ID, 0}}), encodeExpire(now, 1, []lease{{someSession.ID, 1}}))
+	apply(createEntry(1, "/current"), encodeExpire(now, 2, []lease{{someSession.ID, 1}}), createEntry(1, "/expired"))
 	if got := strings.Join(m.tree.Find("/").Names(), " "); got != "current zookeeper" {
 		t.Errorf("the root holds %s", got)
 	}
@@ -89,9 +89,9 @@ func TestLateEntriesAreFencedOff(t *testing.T) {
 
 // FuzzEntry checks that an entry that cannot be read is an error, and changes nothing.
 func FuzzEntry(f *testing.F) {
-	open := appendAttach(nil, entryOpen, time.Now(), someSession, 0)
+	open := encodeAttach(entryOpen, time.Now(), someSession, 0)
 	for _, entry := range [][]byte{
-		open, createEntry(0, "/a"), appendSweep(nil, time.Now(), []string{"/a"}), appendExpire(nil, time.Now(), 0, []lease{{7, 0}}), {0, 0, 0, 99},
+		open, createEntry(0, "/a"), encodeSweep(time.Now(), []string{"/a"}), encodeExpire(time.Now(), 0, []lease{{7, 0}}), {0, 0, 0, 99},
 	} {
 		f.Add(entry)
 	}

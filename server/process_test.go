@@ -75,7 +75,7 @@ func TestStartErrorsSayWhatToDo(t *testing.T) {
 		"choose another, as in --listen": {"exec", "--standalone", "--in-memory", "--listen", taken, "create /n"},
 		dir:                              {"server", "--standalone", anyPort, "--data-dir", dir},
 		"not both":                       {"server", "--standalone", anyPort, "--data-dir", dir, "--in-memory"},
-		"--standalone, or --config":      {"server", anyPort},
+		"say which server to run":        {"server", anyPort},
 		"absent.cfg":                     {"server", anyPort, "--config", filepath.Join(dir, "absent.cfg")},
 		"cannot go with --server":        {"exec", "--standalone", anyPort, "--server", taken, "create /n"},
 		"need --standalone":              {"exec", "--in-memory", "--server", taken, "create /n"},

@@ -61,11 +61,11 @@ func (m *machine) Receive(report []byte) {
 	}
 	r.round++
 	if leases := m.lapsed(); len(leases) > 0 {
-		m.node.Propose(appendExpire(nil, time.Now(), m.status.Term, leases), nil)
+		m.node.Propose(encodeExpire(time.Now(), m.status.Term, leases), nil)
 	}
 	if r.round%max(int64(m.config.SweepInterval/r.interval), 1) == 0 {
 		if paths := m.tree.Sweepable(time.Now().UnixMilli(), maxSweepBytes); len(paths) > 0 {
-			m.node.Propose(appendSweep(nil, time.Now(), paths), nil)
+			m.node.Propose(encodeSweep(time.Now(), paths), nil)
 		}
 	}
 }

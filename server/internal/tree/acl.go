@@ -92,8 +92,8 @@ func (a ACL) ShownTo(identities []wire.Identity) []wire.ACL {
 	return entries
 }
 
-// maxACLEntries bounds what the scheme auth can expand to.
-const maxACLEntries = 1 << 16
+// maxACLBytes bounds what the scheme auth can expand to.
+const maxACLBytes = 2 << 20
 
 // resolveACL checks a requested list, drops its duplicates, and replaces the scheme auth
 // with the caller's own identities.
@@ -102,7 +102,7 @@ func resolveACL(requested []wire.ACL, identities []wire.Identity) (_ ACL, valid 
 		return openACL, true
 	}
 	var entries []wire.ACL
-	seen := map[wire.ACL]bool{}
+	seen, size := map[wire.ACL]bool{}, 0
 	for _, entry := range requested {
 		if seen[entry] {
 			continue
@@ -114,7 +114,10 @@ func resolveACL(requested []wire.ACL, identities []wire.Identity) (_ ACL, valid 
 		} else if wellFormed(entry.Identity) {
 			entries = append(entries, entry)
 		}
-		if len(entries) == before || len(entries) > maxACLEntries {
+		for _, added := range entries[before:] {
+			size += 12 + len(added.Scheme) + len(added.ID)
+		}
+		if len(entries) == before || size > maxACLBytes {
 			return ACL{}, false
 		}
 	}

@@ -16,10 +16,10 @@ import (
 
 // The results of single requests are checked against Apache, in package server.
 
-func write(t *Tree, session, now int64, request wire.Request) (wire.Response, wire.Code) {
-	var response wire.Response
+func write(t *Tree, session, now int64, request wire.Request) (response wire.Response) {
 	code := t.Write(Caller{Session: session}, now, &request, &response)
-	return response, code
+	response.Code = code
+	return response
 }
 
 func create(path string, mode wire.CreateMode) wire.Request {
@@ -133,7 +133,7 @@ func TestFailedMultiLeavesNoTrace(t *testing.T) {
 		}
 		before := stateOf(tree)
 		steps := []wire.Request{randomWrite(r), randomWrite(r), randomWrite(r), {Op: wire.OpCheck, Path: "/absent"}}
-		response, _ := write(tree, 1, 0, wire.Request{Op: wire.OpMulti, Ops: steps})
+		response := write(tree, 1, 0, wire.Request{Op: wire.OpMulti, Ops: steps})
 		deepest = max(deepest, slices.IndexFunc(response.Results, func(r wire.Response) bool { return r.Code != wire.OK }))
 		expectState(t, tree, before)
 		if len(tree.Changes()) > 0 {
@@ -167,7 +167,7 @@ func TestChildrenAgreeWithAMap(t *testing.T) {
 		if growing == (r.IntN(50) == 0) {
 			request.Op = wire.OpDelete
 		}
-		if _, code := write(tree, 0, 0, request); (code == wire.OK) != (want[name] == (request.Op == wire.OpDelete)) {
+		if code := write(tree, 0, 0, request).Code; (code == wire.OK) != (want[name] == (request.Op == wire.OpDelete)) {
 			t.Fatalf("step %d: op %d on %s gave %v", step, request.Op, name, code)
 		}
 		if want[name] = true; request.Op == wire.OpDelete {
@@ -194,7 +194,7 @@ func TestSweepChecksAgain(t *testing.T) {
 func TestTimeNeverGoesBack(t *testing.T) {
 	tree := New()
 	write(tree, 0, 100, create("/a", wire.Persistent))
-	if response, _ := write(tree, 0, 50, create("/b", wire.Persistent)); response.Stat.Ctime != 100 {
+	if response := write(tree, 0, 50, create("/b", wire.Persistent)); response.Stat.Ctime != 100 {
 		t.Errorf("ctime is %d", response.Stat.Ctime)
 	}
 }
@@ -223,7 +223,7 @@ func TestPut(t *testing.T) {
 	if got, want := tree.Find("/box").Stat(), (wire.Stat{Czxid: 10, Pzxid: 30, Cversion: 13, NumChildren: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	if response, _ := write(tree, 5, 0, create("/box/", wire.EphemeralSequential)); response.Path != "/box/0000000007" || response.Stat.Czxid != 31 {
+	if response := write(tree, 5, 0, create("/box/", wire.EphemeralSequential)); response.Path != "/box/0000000007" || response.Stat.Czxid != 31 {
 		t.Errorf("the next create gave %+v", response)
 	}
 	if tree.CloseSession(tree.Session(5), 0); !tree.Sweep("/box", 1) {

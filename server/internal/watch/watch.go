@@ -140,7 +140,7 @@ func (t *Table[W]) Forget(watcher W) {
 		for path := range h.paths {
 			t.set(watcher, path, t.byPath[path][watcher], 0)
 			t.mu.Unlock()
-			t.mu.Lock() //nolint:staticcheck // the gap is the point
+			t.mu.Lock()
 		}
 		delete(t.byWatcher, watcher)
 	}
