@@ -32,7 +32,7 @@ func NewTable() Table {
 		}},
 		{"Recipes", []*Command{
 			lockCommand(), unlockCommand(), locksCommand(), electCommand(), resignCommand(), leaderCommand(),
-			joinCommand(), leaveCommand(), membersCommand(), queueCommand(), barrierCommand(), nextIDCommand(),
+			joinCommand(), leaveCommand(), membersCommand(), queueCommand(), barrierCommand(), nextIDCommand(), demoCommand(),
 		}},
 		{"Quotas", []*Command{
 			setQuotaCommand(), listQuotaCommand(), deleteQuotaCommand(),
