@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/wire"
+	"github.com/gozk/gozk/server/internal/consensus"
 )
 
 // Config describes a server. The zero value is a silent one that keeps its data in memory
@@ -53,6 +54,8 @@ type Config struct {
 	SuperUsers []string
 	// RequiredSchemes, if set, serves only clients that have an identity in one of them.
 	RequiredSchemes []string
+
+	adjustLog func(*consensus.Config) // lets tests slow the disk
 }
 
 // Limits that no setting changes.

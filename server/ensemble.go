@@ -92,6 +92,9 @@ func (s *Server) startLog(config consensus.Config) (err error) {
 			}
 		}
 	}
+	if s.config.adjustLog != nil {
+		s.config.adjustLog(&config)
+	}
 	if s.node, err = consensus.Start(config, s.machine); err == nil {
 		s.warnOfOtherMembers()
 	}

@@ -3,8 +3,10 @@
 package zktest
 
 import (
+	"fmt"
 	"net"
 	"os"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -60,13 +62,26 @@ func Eventually(t testing.TB, what string, done func() bool) {
 	}
 }
 
-// FreeAddress returns a loopback address that nothing listens on.
+// FreeAddress returns a loopback address that nothing listens on. Its port is below those
+// that the system hands out, so that it stays free while a server is down.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
-	listener := listen(t)
-	defer listener.Close()
-	return listener.Addr().String()
+	const lowest, count = 12_000, 20_000
+	var err error
+	for range 1000 {
+		// Each test process starts somewhere else, and never offers a port twice.
+		addr := fmt.Sprint("127.0.0.1:", lowest+(os.Getpid()*7919+int(portsTried.Add(1)))%count)
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", addr); err == nil {
+			listener.Close()
+			return addr
+		}
+	}
+	t.Fatal(err)
+	return ""
 }
+
+var portsTried atomic.Int32
 
 func listen(t testing.TB) net.Listener {
 	t.Helper()
