@@ -119,6 +119,7 @@ func (f *serverFlags) memberConfigs(dir string, log *slog.Logger) ([]server.Conf
 			configs[i].SuperUsers = []string{"digest:" + f.ensemble.reconfigUser}
 		}
 	}
+	configs[0].Import = f.imported
 	return configs, nil
 }
 
@@ -171,6 +172,7 @@ func (e *localEnsemble) startAll(ctx context.Context) (err error) {
 			return fmt.Errorf("server.%d: %w", i+1, err)
 		}
 	}
+	e.configs[0].Import = server.Import{} // it is not to be repeated when the member restarts
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("the ensemble did not form; --log-level info tells why"))
 	defer cancel()
 	if !waitUntil(ctx, func() bool { return e.leader() >= 0 }) {

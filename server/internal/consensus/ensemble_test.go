@@ -165,6 +165,26 @@ func TestMembersWithoutDisks(t *testing.T) {
 	}
 }
 
+func TestFounderSharesWhatItImports(t *testing.T) {
+	c := newCluster(t, 3, "0 1 2")
+	c.seed = []string{"imported"}
+	for id := range c.nodes {
+		c.start(id)
+	}
+	for _, j := range c.nodes {
+		if got := j.sync(t); !slices.Equal(got, []string{"imported"}) {
+			t.Errorf("got %q", got)
+		}
+	}
+	c.stop(0)
+	c.dirs[0], c.seed = t.TempDir(), []string{"too late"}
+	late := c.start(0)
+	await(t, "the member to stop", late.Done())
+	if !strings.Contains(fmt.Sprint(late.Err()), "nothing was imported") {
+		t.Errorf("got %v", late.Err())
+	}
+}
+
 func TestAnotherEnsemblesMemberIsRefused(t *testing.T) {
 	c, other := startCluster(t, "0 1 2"), startCluster(t, "0 1 2")
 	other.nodes[2].write(t, "foreign")

@@ -134,6 +134,7 @@ func numbered(prefix string, count int) []string {
 type cluster struct {
 	t       testing.TB
 	initial string
+	seed    []string // if set, what the next member to start imports
 	dirs    []string
 	addrs   []string
 	links   [][]*zktest.Proxy
@@ -173,10 +174,14 @@ func (c *cluster) start(id int) *journal {
 		c.t.Fatal(err)
 	}
 	j, initial := &journal{}, c.initial
-	c.nodes[id] = j.start(c.t, Config{Dir: c.dirs[id], SnapshotAfter: 16 << 10, Ensemble: &Ensemble{
+	config := Config{Dir: c.dirs[id], SnapshotAfter: 16 << 10, Ensemble: &Ensemble{
 		ID: id, Listener: listener, Tick: 10 * time.Millisecond,
 		Members: func() []Member { return c.members(id, initial, j.all()) },
-	}})
+	}}
+	if lines := c.seed; lines != nil {
+		config.Seed, c.seed = func() error { j.lines = lines; return nil }, nil
+	}
+	c.nodes[id] = j.start(c.t, config)
 	return j
 }
 

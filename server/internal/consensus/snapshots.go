@@ -170,6 +170,9 @@ func (n *Node) receiveSnapshot(cluster uint64, m *pb.Message, r io.Reader) (err 
 func (n *Node) install(snapshot *pb.Snapshot) (err error) {
 	in := n.snapshots.incoming
 	n.snapshots.incoming = nil
+	if n.group.cluster == 0 && n.config.Seed != nil {
+		return errors.New("nothing was imported, because the other members already hold an ensemble's data")
+	}
 	if n.store == nil {
 		err = n.restore(&in.data)
 	} else if err = in.draft.Read(n.restore); err == nil {

@@ -1,0 +1,9 @@
+package server
+
+import "github.com/gozk/gozk/server/internal/consensus"
+
+// AdjustLog has a server call adjust before it starts its log.
+func (c *Config) AdjustLog(adjust func(*consensus.Config)) { c.adjustLog = adjust }
+
+// ParseMember reads a server.N line.
+var ParseMember = parseMember
