@@ -65,9 +65,11 @@ func (f *serverFlags) runEnsemble(ctx context.Context, stdin io.Reader, stdout i
 			err = cmp.Or(err, e.stop(i))
 		}
 	}()
+	e.configs[0].Import = f.imported // the others get the data from the first member
 	if err := e.startAll(ctx); err != nil {
 		return err
 	}
+	e.configs[0].Import = server.Import{}
 	var addrs []string
 	for _, s := range e.servers {
 		addrs = append(addrs, s.Addr())

@@ -2,8 +2,8 @@ package diagnose
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"strconv"
 	"strings"
 
 	"github.com/gozk/gozk/internal/client"
@@ -96,9 +96,10 @@ func parseSummary(address, answer string) Member {
 		m.Version = number
 	}
 	if figures := strings.Split(f["Latency min/avg/max"], "/"); len(figures) == 3 {
-		m.Latency = new(Latency)
-		m.Latency.Average, _ = strconv.ParseFloat(figures[1], 64)
-		m.Latency.Max, _ = strconv.ParseFloat(figures[2], 64)
+		var latency Latency // read as JSON, which has no NaN to fail on later
+		if json.Unmarshal([]byte(figures[1]), &latency.Average) == nil && json.Unmarshal([]byte(figures[2]), &latency.Max) == nil {
+			m.Latency = &latency
+		}
 	}
 	return m
 }

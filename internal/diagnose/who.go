@@ -58,7 +58,10 @@ func (s *Session) findConnection(ctx context.Context, options client.Options, su
 		answer, err := m.Ask(ctx, options, "cons")
 		return result{parseConnection(answer, m.Address, s.ID), err}
 	}) {
-		s.Connection, errs = cmp.Or(s.Connection, r.connection), append(errs, r.err)
+		// A member may not yet have noticed that the client moved to another.
+		if errs = append(errs, r.err); s.Connection == nil || r.connection != nil && r.connection.Since.After(s.Connection.Since) {
+			s.Connection = r.connection
+		}
 	}
 	if s.Connection == nil {
 		s.Gaps = append(gaps("The client was not found", errs), survey.Gaps...)

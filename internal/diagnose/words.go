@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strconv"
 	"strings"
 	"time"
@@ -36,11 +37,13 @@ func (e *WordError) Unwrap() error { return e.Err }
 // Ask returns a server's answer to a four-letter word. A refusal is a *WordError.
 func Ask(ctx context.Context, options client.Options, address, word string) (string, error) {
 	answer, err := client.AdminWord(ctx, options, address, word)
-	switch failed, _ := errors.AsType[client.HostError](err); {
-	case failed.Err != nil && hungUp(failed.Err) && !isConnectError(err), err == nil && (answer == "" || answer[0] == tlsAlert):
-		err = ErrNoAnswer
-	case err != nil:
+	_, unreached := errors.AsType[*client.ConnectError](err)
+	broken, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case err != nil && (unreached || broken == nil):
 		return "", err
+	case answer == "" || answer[0] == tlsAlert:
+		err = ErrNoAnswer
 	case strings.HasPrefix(answer, word+" is not executed"):
 		err = ErrBlocked
 	case strings.HasPrefix(answer, "This ZooKeeper instance is not currently serving"):
@@ -52,15 +55,6 @@ func Ask(ctx context.Context, options client.Options, address, word string) (str
 }
 
 const tlsAlert = 0x15
-
-func hungUp(err error) bool {
-	return !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
-}
-
-func isConnectError(err error) bool {
-	_, ok := errors.AsType[*client.ConnectError](err)
-	return ok
-}
 
 // patience is how long a member has for a short answer, unless the user has said. One that
 // hangs must not hold up the news about the others.

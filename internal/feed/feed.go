@@ -94,7 +94,11 @@ func (f *Feed) connect(ctx context.Context) error {
 		return err
 	}
 	queue := newQueue()
-	zk.OnState(func(client.State) { queue.interrupt(errConnection) })
+	zk.OnState(func(state client.State) {
+		if state != client.StateConnected && state != client.StateReadOnly {
+			queue.interrupt(errConnection)
+		}
+	})
 	kind := wire.WatchPersistent
 	if f.Recursive {
 		kind = wire.WatchRecursive
@@ -149,6 +153,9 @@ func (f *Feed) list(ctx context.Context) ([]string, error) {
 // Run reports changes until ctx ends or something fails that waiting cannot mend.
 func (f *Feed) Run(ctx context.Context) error {
 	for {
+		if len(f.queue.peek(1)) == 0 {
+			f.caughtUp = nil
+		}
 		event, err := f.queue.pop(ctx)
 		if err == nil {
 			err = f.report(ctx, event)

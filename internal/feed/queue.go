@@ -11,7 +11,7 @@ import (
 
 // Why a queue lacks some events.
 var (
-	errConnection = errors.New("the connection changed")
+	errConnection = errors.New("the connection was lost")
 	errOverflow   = errors.New("too many events are waiting")
 )
 
