@@ -1,7 +1,7 @@
 GO ?= go
 export CGO_ENABLED ?= 0
 
-.PHONY: run build test bench lint clean
+.PHONY: run build test bench docs lint clean
 
 # ARGS go to the shell, as in: make run ARGS='--in-memory --listen 127.0.0.1:0'
 run: build
@@ -17,6 +17,9 @@ test:
 BENCH ?= .
 bench:
 	$(GO) test -trimpath -timeout 60m -v -run '^$$' -bench '$(BENCH)' -benchtime 1x ./internal/bench
+
+docs:
+	$(GO) test -trimpath ./commands -run TestReferenceIsCurrent -update
 
 lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"

@@ -1,0 +1,161 @@
+package commands_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gozk/gozk/commands"
+	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/output"
+	"github.com/gozk/gozk/internal/syntax"
+	"github.com/gozk/gozk/server"
+)
+
+// A person sits at the prompt, agrees to everything, and keeps what is printed.
+type person struct {
+	mu        sync.Mutex
+	results   bytes.Buffer
+	interrupt func() // called when anything is printed
+}
+
+func (p *person) Write(text []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.interrupt()
+	return p.results.Write(text)
+}
+
+func (p *person) onOutput(interrupt func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.interrupt = interrupt
+}
+
+func (p *person) Announce(lines string)                          { _, _ = io.WriteString(p, lines) }
+func (*person) Refresh()                                         {}
+func (*person) Confirm(context.Context, string) (bool, error)    { return true, nil }
+func (*person) Password(context.Context, string) (string, error) { return "secret", nil }
+func (*person) Lend(run func() error) error                      { return run() }
+
+// notes passes on that something was printed, but not what.
+type notes struct{ *person }
+
+func (n notes) Write(text []byte) (int, error) {
+	_, err := n.person.Write(nil)
+	return len(text), err
+}
+
+// sampleSession returns a prompt on a fresh server that holds the tree of the examples.
+func sampleSession(t *testing.T, settings commands.Settings) (*commands.Session, *person) {
+	t.Chdir(t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	t.Setenv("VISUAL", "true")
+	s, err := server.Start(server.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { s.Close() })
+	settings.Target.Options.Servers = s.Addr()
+	seed := commands.NewSession(commands.Settings{
+		Target:  config.Target{Options: client.Options{Servers: s.Addr()}},
+		Printer: output.NewPrinter(output.Stream{Writer: io.Discard}, output.Stream{Writer: io.Discard}),
+	})
+	defer seed.Close()
+	for _, line := range []string{`create -p /app/config '{"port": 8080}'`, "create -p /app/workers/w1 w1:8099", "create /app/workers/w2 w2:8099"} {
+		if err := seed.RunLine(t.Context(), line); err != nil {
+			t.Fatal(err)
+		}
+	}
+	user := &person{interrupt: func() {}}
+	settings.Terminal = user
+	settings.Printer = output.NewPrinter(output.Stream{Writer: user}, output.Stream{Writer: notes{user}})
+	session := commands.NewSession(settings)
+	t.Cleanup(func() { session.Close() })
+	return session, user
+}
+
+func runExample(t *testing.T, session *commands.Session, user *person, example commands.Example) error {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	if example.Blocks {
+		user.onOutput(cancel)
+	}
+	err := session.RunLine(ctx, example.Line)
+	if errors.Is(err, commands.ErrQuit) || example.Blocks && errors.Is(err, context.Canceled) {
+		return nil
+	}
+	if example.Ensemble && err != nil && strings.Contains(err.Error(), "Reconfig is disabled") {
+		return nil
+	}
+	return err
+}
+
+func TestExamples(t *testing.T) {
+	for _, command := range commands.NewTable().All() {
+		t.Run(command.Name, func(t *testing.T) {
+			if command.Summary == "" || len(command.Examples) == 0 {
+				t.Fatal("it needs a summary and an example")
+			}
+			session, user := sampleSession(t, commands.Settings{})
+			for _, example := range command.Examples {
+				if err := runExample(t, session, user, example); err != nil {
+					t.Errorf("%s: %v", example.Line, err)
+				}
+			}
+		})
+	}
+}
+
+func TestExamplesPrintOnlyJSON(t *testing.T) {
+	for _, command := range commands.NewTable().All() {
+		t.Run(command.Name, func(t *testing.T) {
+			session, user := sampleSession(t, commands.Settings{JSON: true})
+			for _, example := range command.Examples {
+				_ = runExample(t, session, user, example) // some flags refuse --json
+			}
+			session.Close()
+			user.mu.Lock()
+			defer user.mu.Unlock()
+			for line := range bytes.Lines(user.results.Bytes()) {
+				if !json.Valid(line) {
+					t.Errorf("not JSON: %s", line)
+				}
+			}
+		})
+	}
+}
+
+func TestExamplesChangeNothingWithoutWrites(t *testing.T) {
+	session, user := sampleSession(t, commands.Settings{Target: config.Target{Options: client.Options{NoWrite: true}}})
+	tree := func() string {
+		var printed bytes.Buffer
+		reader := commands.NewSession(commands.Settings{
+			Target:  session.Target(),
+			Printer: output.NewPrinter(output.Stream{Writer: &printed}, output.Stream{Writer: &printed}),
+		})
+		defer reader.Close()
+		for _, path := range []string{"/", "/app", "/app/workers", "/zookeeper"} {
+			if err := reader.RunLine(t.Context(), "ls -l -s --json "+syntax.Quote(path)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return printed.String()
+	}
+	before := tree()
+	for _, command := range session.Table.All() {
+		for _, example := range command.Examples {
+			_ = session.RunLine(t.Context(), "connect")
+			_ = runExample(t, session, user, example) // the writes fail
+			if after := tree(); after != before {
+				t.Fatalf("%s changed the tree from\n%s\nto\n%s", example.Line, before, after)
+			}
+		}
+	}
+}

@@ -1,0 +1,43 @@
+package commands
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestRedact(t *testing.T) {
+	table := NewTable()
+	for line, want := range map[string]string{
+		"get /a":                                                      "get /a",
+		"set /a host:8080":                                            "set /a host:8080",
+		"addauth digest bob:hunter2":                                  "addauth digest bob",
+		`addauth digest "bob:hunter2 and more`:                        "addauth digest bob",
+		"addauth digest hunter2":                                      "addauth digest",
+		"addauth bob:hunter2":                                         "addauth bob",
+		"AddAuth --json digest bob:hunter2":                           "AddAuth --json digest bob",
+		"# adauth digest bob:hunter2":                                 "# adauth digest bob",
+		"add auth digest bob:hunter2":                                 "add auth digest bob",
+		"digest bob:hunter2":                                          "digest bob",
+		"gozk --sasl bob:hunter2 ls /":                                "gozk --sasl bob",
+		"setAcl /a digest:bob:hunter2:r":                              "setAcl /a digest:bob:***",
+		"setAcl /a ip:::1:r,auth:bob:hunter2:r":                       "setAcl /a ip:::1:r,auth:bob:***",
+		"setAcl /a auth::r,digest:bob:4rsXV9JgUbFl9ZE40xENilxlRV8=:r": "setAcl /a auth::r,digest:bob:4rsXV9JgUbFl9ZE40xENilxlRV8=:r",
+	} {
+		if got := table.Redact(line); got != want {
+			t.Errorf("Redact(%q) = %q, want %q", line, got, want)
+		}
+	}
+}
+
+func FuzzRedact(f *testing.F) {
+	f.Add("bob", " extra")
+	f.Add(`"b`, `" '`)
+	table := NewTable()
+	f.Fuzz(func(t *testing.T, user, rest string) {
+		line := "addauth digest " + user + ":hunter2" + rest
+		if got := table.Redact(line); strings.Contains(got, "hunter2") && !strings.Contains(user, "hunter2") {
+			t.Errorf("Redact(%q) = %q", line, got)
+		}
+		table.Redact(user + rest)
+	})
+}
