@@ -16,7 +16,7 @@ import (
 // A pipedShell is gozk reading commands from a pipe that stays open.
 type pipedShell struct {
 	*exec.Cmd
-	in     io.Writer
+	in     io.WriteCloser
 	out    io.ReadCloser
 	stderr strings.Builder
 }
@@ -74,6 +74,7 @@ func TestExpiredSessionStopsAScript(t *testing.T) {
 	zktest.Eventually(t, "the session to expire", func() bool { return !exists("/held") })
 	proxy.Set(zktest.Faults{})
 	s.send("create /after\ncreate /later\n")
+	s.in.Close()
 	if status := s.status(); status == 0 || !strings.Contains(s.stderr.String(), "expired") || exists("/after") || exists("/later") {
 		t.Errorf("status %d, stderr: %s", status, &s.stderr)
 	}

@@ -84,5 +84,8 @@ func OnBothServers(t *testing.T, test func(t *testing.T, addr string)) {
 	t.Run("gozk", func(t *testing.T) {
 		test(t, StartServer(t, "--standalone", "--in-memory", "--listen", "127.0.0.1:0").Addr)
 	})
-	t.Run("apache", func(t *testing.T) { test(t, StartApache(t, ApacheOptions{}).Addr) })
+	t.Run("apache", func(t *testing.T) {
+		const x509 = "authProvider.x509=org.apache.zookeeper.server.auth.X509AuthenticationProvider"
+		test(t, StartApache(t, ApacheOptions{Config: []string{x509}}).Addr)
+	})
 }
