@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/wire"
@@ -32,6 +33,9 @@ type queue struct {
 func (s *Session) QueueLine(ctx context.Context, line string, careful bool, done func(error) error) error {
 	step := s.startLine(ctx, line)
 	r := step.request
+	if r == nil && step.err == nil && !step.alone {
+		return nil // such as a comment, which need not interrupt the pipeline
+	}
 	alone := step.err != nil || r == nil || step.alone || s.watching || len(r.Path)+len(r.Data) > maxQueuedData
 	if alone || careful && !isRead(r.Op) || len(s.queue.requests) == maxQueued {
 		if err := s.Settle(ctx); err != nil {
@@ -82,9 +86,23 @@ func (s *Session) pipeline(ctx context.Context, requests []wire.Request) func(in
 		case isRead(requests[i].Op):
 			return zk.Do(ctx, requests[i])
 		default:
-			return wire.Response{}, err
+			return wire.Response{}, unanswered(err, requests[i:], i == len(responses))
 		}
 	}
+}
+
+// unanswered makes the error that ended a pipeline that of the first of its remaining requests.
+func unanswered(err error, remaining []wire.Request, firstToFail bool) error {
+	cause, ok := errors.AsType[*client.Error](err)
+	if !ok {
+		return err
+	}
+	own := *cause
+	own.Op, own.Path = remaining[0].Op, remaining[0].Path
+	if firstToFail && len(remaining) > 1 && errors.Is(err, client.ErrOutcomeUnknown) {
+		return fmt.Errorf("%w\nSo may any write among the next %d commands, which were sent with it.", &own, len(remaining)-1)
+	}
+	return &own
 }
 
 func isRead(op wire.Op) bool {

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/spf13/pflag"
+
+	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/syntax"
 )
 
@@ -58,7 +61,7 @@ func (s *Session) prepare(command *Command, words []string) (*Call, Action, erro
 		return nil, nil, err
 	}
 	call := &Call{
-		Session: s, Program: line.Program, JSON: s.json || flags.Changed("json"),
+		Session: s, Program: line.Program, JSON: s.json || isOn(flags, "json"),
 		command: command, typed: line.Args, started: time.Now(),
 	}
 	if flags.Changed("help") {
@@ -68,10 +71,16 @@ func (s *Session) prepare(command *Command, words []string) (*Call, Action, erro
 	if err := command.checkCount(line); err != nil {
 		return nil, nil, err
 	}
-	if dryRun, _ := flags.GetBool("dry-run"); command.Effect >= Write && !dryRun {
+	if command.Effect >= Write && !isOn(flags, "dry-run") {
 		return call, action, call.Writes()
 	}
 	return call, action, call.resolvePaths()
+}
+
+// isOn reports whether the command has a switch of this name, and it is on.
+func isOn(flags *pflag.FlagSet, name string) bool {
+	flag := flags.Lookup(name)
+	return flag != nil && flag.Value.String() == "true"
 }
 
 // complete sends what a step has left, waits for the answer, and flushes the output.
@@ -102,10 +111,18 @@ func (s *Session) explain(ctx context.Context, err error) error {
 	case err == nil || errors.Is(err, ErrQuit):
 		return err
 	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
+		if errors.Is(err, client.ErrOutcomeUnknown) {
+			s.Report(err)
+		}
 		return context.Cause(ctx)
-	case !stops && zk != nil && zk.Err() != nil:
+	case !stops && zk != nil && isLost(zk):
 		return &StopError{err}
 	default:
 		return err
 	}
+}
+
+// isLost reports whether the session is over, or has been cut off for as long as it can last.
+func isLost(zk *client.Client) bool {
+	return zk.Err() != nil || zk.State() == client.StateDisconnected && time.Since(zk.LastContact()) >= zk.SessionTimeout()
 }

@@ -16,7 +16,7 @@ import (
 // A pipedShell is gozk reading commands from a pipe that stays open.
 type pipedShell struct {
 	*exec.Cmd
-	in     io.WriteCloser
+	in     io.Writer
 	out    io.ReadCloser
 	stderr strings.Builder
 }
@@ -74,8 +74,8 @@ func TestExpiredSessionStopsAScript(t *testing.T) {
 	zktest.Eventually(t, "the session to expire", func() bool { return !exists("/held") })
 	proxy.Set(zktest.Faults{})
 	s.send("create /after\ncreate /later\n")
-	s.in.Close()
-	if status := s.status(); status == 0 || !strings.Contains(s.stderr.String(), "expired") || exists("/after") || exists("/later") {
+	// It stops though its input is still open, whether or not a server has told it of the expiry yet.
+	if status := s.status(); status == 0 || !strings.Contains(s.stderr.String(), "/after") || exists("/after") || exists("/later") {
 		t.Errorf("status %d, stderr: %s", status, &s.stderr)
 	}
 }
