@@ -1,7 +1,7 @@
 GO ?= go
 export CGO_ENABLED ?= 0
 
-.PHONY: run build test bench docs lint clean
+.PHONY: run build test bench docs picture lint clean
 
 # ARGS go to the shell, as in: make run ARGS='--in-memory --listen 127.0.0.1:0'
 run: build
@@ -20,6 +20,10 @@ bench:
 
 docs:
 	$(GO) test -trimpath ./commands -run TestReferenceIsCurrent -update
+
+# Records the README's picture from a real session.
+picture:
+	$(GO) test -trimpath -count 1 -run '^TestPicture$$' ./shell -picture "$(CURDIR)/docs/shell.svg"
 
 lint:
 	test -z "$$(gofmt -l . | tee /dev/stderr)"

@@ -53,11 +53,10 @@ type child struct {
 }
 
 type matches struct {
-	children    []child
-	total       int
-	err         error
-	unconfirmed bool
-	answered    <-chan struct{}
+	children []child
+	total    int
+	err      error
+	answered <-chan struct{}
 }
 
 func (c *nodeCache) expire() {
@@ -72,18 +71,19 @@ func (c *nodeCache) lookup(zk *client.Client, dir, prefix string) matches {
 	defer c.mu.Unlock()
 	l := c.listing(zk, dir)
 	names, total := withPrefix(l.names, prefix)
-	found := matches{total: total, err: l.err, unconfirmed: l.epoch != c.epoch || time.Since(l.checked) > maxAge}
+	found := matches{total: total, err: l.err}
+	doubtful := l.epoch != c.epoch || time.Since(l.checked) > maxAge
 	var wanted []string
 	for _, name := range names {
 		stat, asked := l.stats[name]
 		found.children = append(found.children, child{name, stat})
-		if !asked || found.unconfirmed {
+		if !asked || doubtful {
 			wanted = append(wanted, name)
 		}
 	}
-	if l.answered == nil && (found.unconfirmed || len(wanted) > 0) {
+	if l.answered == nil && (doubtful || len(wanted) > 0) {
 		known := l.snapshot
-		if found.unconfirmed {
+		if doubtful {
 			known.stats = nil
 		}
 		l.answered = make(chan struct{})

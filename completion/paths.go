@@ -32,14 +32,13 @@ func (e *Engine) paths(word string, asParent bool) Result {
 		return Result{Hint: "not connected"}
 	}
 	found := e.nodes.lookup(zk, dir, stem)
-	result := Result{Total: found.total, Stem: stem, Hint: explain(dir, found.err), answered: found.answered}
+	result := Result{Total: found.total, Stem: stem, Hint: explain(dir, found.err), Waiting: found.answered != nil, answered: found.answered}
 	for _, child := range found.children {
 		candidate := nameCandidate(typedDir, child.name, asParent || child.stat != nil && child.stat.NumChildren > 0)
 		candidate.Open = candidate.Open || child.stat == nil
 		candidate.Description = describe(child.stat)
 		result.Candidates = append(result.Candidates, candidate)
 	}
-	result.Waiting = found.unconfirmed || found.total == 1 && found.answered != nil
 	return result
 }
 

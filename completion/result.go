@@ -29,7 +29,7 @@ type Result struct {
 	Total      int
 	Stem       string // what has been typed of the labels
 	Hint       string // what to show if there are no candidates
-	Waiting    bool   // an answer from the server could change what Tab does
+	Waiting    bool   // the server has been asked, and has not yet answered
 	Free       bool   // nothing here asks to be completed, so a tab may be meant as text
 
 	answered             <-chan struct{} // closed when the lookup in progress ends

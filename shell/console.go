@@ -32,8 +32,8 @@ type console struct {
 
 // A job says how to treat a command's output.
 type job struct {
-	waiting string // what the progress line calls it; empty for no line but the command's own
-	paged   bool
+	name  string // for the progress line
+	paged bool
 }
 
 // openConsole takes over standard input, and those of a printer's streams that are the terminal.
@@ -89,7 +89,7 @@ func interrupted(err error) bool {
 func (c *console) guarded(ctx context.Context, j job, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	c.progress.start(j.waiting)
+	c.progress.start(j.name)
 	defer c.progress.stop()
 	c.guard(cancel)
 	defer c.unguard()
@@ -122,10 +122,10 @@ func (c *console) interrupt() {
 // borrow gives the running command the keyboard and a tidy screen, until giveBack is called.
 func (c *console) borrow() (giveBack func()) {
 	c.keyboard.Lock()
-	cancel, waiting := c.unguard(), c.progress.stop()
+	cancel, name := c.unguard(), c.progress.stop()
 	c.pager.release()
 	return func() {
-		c.progress.start(waiting)
+		c.progress.start(name)
 		c.guard(cancel)
 		c.keyboard.Unlock()
 	}

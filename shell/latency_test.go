@@ -91,10 +91,17 @@ func BenchmarkKeyToEcho(b *testing.B) {
 	}
 }
 
-// BenchmarkPaste times 2,000 pasted creates against an in-memory server.
+// BenchmarkPaste times 2,000 pasted creates against an in-memory server. The pace is the rate
+// as a fraction of a bare client's, which also waits for each answer.
 func BenchmarkPaste(b *testing.B) {
 	const lines = 2000
-	p := startBarePrompt(b, newFixture(b))
+	f := fixtureAt(b, zktest.StartServer(b, "--standalone", "--in-memory", "--listen", "127.0.0.1:0").Addr)
+	p := startBarePrompt(b, f)
+	start := time.Now()
+	for _, path := range numbered("/bare-%d", lines) {
+		f.create(path)
+	}
+	bare := time.Since(start)
 	round := 0
 	for b.Loop() {
 		round++
@@ -102,4 +109,5 @@ func BenchmarkPaste(b *testing.B) {
 		p.exchange("\x1b[200~"+text+"\x1b[201~", fmt.Sprintf("Created /r%d-%d", round, lines-1))
 	}
 	b.ReportMetric(float64(round*lines)/b.Elapsed().Seconds(), "lines/s")
+	b.ReportMetric(float64(round)*bare.Seconds()/b.Elapsed().Seconds(), "pace")
 }

@@ -113,7 +113,7 @@ func (p *pager) releaseIfShort() {
 
 func (p *pager) print() {
 	for _, c := range p.held {
-		_, _ = p.term.Write(c.text) // a terminal that has gone shows at the next read
+		_, _ = p.term.Write(c.text) // it never fails
 	}
 	if p.timer != nil {
 		p.timer.Stop()

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"cmp"
 	"fmt"
 	"sync"
 	"time"
@@ -47,16 +46,17 @@ func (p *progress) set(status string) {
 func (p *progress) draw() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	text := cmp.Or(p.status, p.name)
-	if p.timer == nil || text == "" || p.term.Dumb {
+	if p.timer == nil || p.term.Dumb {
 		return
 	}
-	const spinner = `|/-\`
-	elapsed := time.Since(p.started)
-	text = fmt.Sprintf("%c %s (%ds; Ctrl-C stops it) ", spinner[int(elapsed/progressInterval)%len(spinner)], text, elapsed/time.Second)
+	elapsed := time.Since(p.started).Truncate(time.Second)
+	text, interval := fmt.Sprintf("%s (%v) ", p.status, elapsed), progressInterval
+	if p.status == "" {
+		text, interval = fmt.Sprintf("%s (%v; Ctrl-C stops it) ", p.name, elapsed), time.Second
+	}
 	p.term.ShowStatus(terminal.Span{Text: text, Style: output.Faint})
 	p.shown = true
-	p.timer.Reset(progressInterval)
+	p.timer.Reset(interval)
 }
 
 // stop removes the line and returns the name that it was started with.

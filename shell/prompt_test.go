@@ -42,14 +42,19 @@ func newFixture(t testing.TB, paths ...string) *fixture {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { s.Close() })
-	zk, err := client.Connect(t.Context(), client.Options{Servers: s.Addr()})
+	f := fixtureAt(t, s.Addr())
+	f.create(paths...)
+	return f
+}
+
+func fixtureAt(t testing.TB, addr string) *fixture {
+	t.Helper()
+	zk, err := client.Connect(t.Context(), client.Options{Servers: addr})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { zk.Close() })
-	f := &fixture{t, s.Addr(), zk}
-	f.create(paths...)
-	return f
+	return &fixture{t, addr, zk}
 }
 
 func (f *fixture) create(paths ...string) {
@@ -95,7 +100,12 @@ func (f *fixture) shell(env ...string) *zktest.Terminal { return f.shellSized(10
 
 func (f *fixture) shellSized(columns, rows int, env ...string) *zktest.Terminal {
 	f.t.Helper()
-	cmd := zktest.Gozk(f.t, "shell", "--server", f.addr)
+	return f.start(columns, rows, []string{"--server", f.addr}, env...)
+}
+
+func (f *fixture) start(columns, rows int, args []string, env ...string) *zktest.Terminal {
+	f.t.Helper()
+	cmd := zktest.Gozk(f.t, args...)
 	cmd.Env = append(cmd.Env, env...)
 	term := zktest.StartTerminal(f.t, cmd, columns, rows)
 	term.WaitPrompt()

@@ -43,7 +43,7 @@ func Run(ctx context.Context, settings commands.Settings) error {
 	s := &shell{console: console, session: commands.NewSession(settings)}
 	defer s.session.Close()
 
-	err = console.run(ctx, job{waiting: "connecting"}, func(ctx context.Context) error {
+	err = console.run(ctx, job{name: "connecting"}, func(ctx context.Context) error {
 		_, err := s.session.Client(ctx)
 		return cmp.Or(context.Cause(ctx), err)
 	})
@@ -51,6 +51,7 @@ func Run(ctx context.Context, settings commands.Settings) error {
 		return err
 	}
 	s.loadHistory()
+	defer s.saveHistory()
 	s.welcome()
 
 	s.completer = completion.New(s.session.Table, s.session, console.term.Wake)
@@ -78,7 +79,10 @@ func (s *shell) loop(ctx context.Context, reader lineReader) error {
 }
 
 func (s *shell) execute(ctx context.Context, line string) error {
-	s.warnHistory(s.history.Add(s.session.Table.Redact(strings.TrimSpace(line))))
+	s.history.Add(s.session.Table.Redact(strings.TrimSpace(line)))
+	if !s.console.term.Queued() { // a paste is saved in one go
+		s.saveHistory()
+	}
 	defer s.completer.Expire()
 
 	err := s.console.run(ctx, s.jobFor(line), func(ctx context.Context) error { return s.session.RunLine(ctx, line) })
@@ -108,8 +112,8 @@ func firstWord(line string) string {
 }
 
 func (s *shell) jobFor(line string) job {
-	if command := s.session.Table.Lookup(firstWord(line)); command != nil && !command.Live {
-		return job{waiting: command.Name, paged: true}
+	if command := s.session.Table.Lookup(firstWord(line)); command != nil {
+		return job{name: command.Name, paged: !command.Live}
 	}
 	return job{}
 }
@@ -122,6 +126,8 @@ func (s *shell) loadHistory() {
 	s.warnHistory(err)
 }
 
+func (s *shell) saveHistory() { s.warnHistory(s.history.Save()) }
+
 func (s *shell) warnHistory(err error) {
 	if err != nil {
 		s.console.printer.Note(output.Warning, "History will not be saved: "+err.Error())
@@ -133,10 +139,10 @@ func (s *shell) welcome() {
 	const beginner = 20 // lines of history
 	zk := s.session.Current()
 	s.console.printer.Note(output.Faint, "gozk "+version.String()+", connected to "+zk.Server()+" with session "+output.Hex(zk.SessionID()).String())
-	if len(s.history.Lines) < beginner {
+	if len(s.history.Lines()) < beginner {
 		s.console.printer.Note(output.Plain, "Try `ls /`, `create /hello world` or `help`. Tab completes; Ctrl-D quits.")
 	}
 }
 
 // History returns earlier lines, without their passwords.
-func (s *shell) History() []string { return s.history.Lines }
+func (s *shell) History() []string { return s.history.Lines() }

@@ -100,9 +100,14 @@ func TestCtrlC(t *testing.T) {
 
 	proxy.Set(zktest.Faults{StallReplies: true})
 	term.Type("ls /\rcreate /typed-ahead\r")
-	term.WaitFor("ls (1s; Ctrl-C stops it)")
+	term.WaitFor("s; Ctrl-C stops it)")
 	term.Type(ctrlC)
 	term.WaitFor("ls /\n^C")
+	term.WaitPrompt()
+	term.Type("set / x\r")
+	term.WaitFor("set (")
+	term.Type(ctrlC)
+	term.WaitFor("may or may not have been applied")
 	proxy.Set(zktest.Faults{})
 	wantOutput(t, term, "ls /", "[zookeeper]")
 }
@@ -196,4 +201,44 @@ func TestLesserTerminals(t *testing.T) {
 			t.Errorf("exit status %d, output %q", status, &out)
 		}
 	})
+}
+
+func TestChildProcessGetsTheTerminal(t *testing.T) {
+	f := newFixture(t)
+	term := f.shell()
+	term.Type(`lock /l -- sh -c 'echo ready$?; read x; printf "got $x"; exec sleep 600'` + "\r")
+	term.WaitFor("ready0")
+	term.Type("typo" + ctrlU + "this\r")
+	term.WaitLine("got this")
+	term.Type(ctrlC)
+	term.WaitPrompt()
+	term.WaitFor("got this^C\n") // its unfinished row is not drawn over
+	wantOutput(t, term, "pwd", "/")
+}
+
+func TestAQuestionIsNotAnsweredByThePasteBehindIt(t *testing.T) {
+	f := newFixture(t, append([]string{"/many"}, numbered("/many/%d", 150)...)...)
+	term := f.shell()
+	term.Paste("deleteall /many\ny\ncreate /behind\n")
+	term.WaitLine("[y/N]")
+	term.Type("n\r")
+	term.WaitFor("Created /behind")
+	if !f.exists("/many/0") {
+		t.Fatal("deleted without consent")
+	}
+	term.WaitPrompt()
+	term.Type("deleteall /many\r")
+	term.WaitLine("[y/N]")
+	term.Type("y\r")
+	term.WaitUntil("/many to go", func() bool { return !f.exists("/many") })
+}
+
+func TestCtrlCStopsAPaste(t *testing.T) {
+	f := newFixture(t)
+	term := zktest.StartShell(t, "--server", f.addr)
+	term.Paste("barrier /b 2\n" + strings.Join(numbered("create /n%d\n", 2000), ""))
+	term.WaitFor("Waiting")
+	term.Type(ctrlC)
+	term.WaitFor("^C")
+	wantOutput(t, term, "exists /n0", "false")
 }

@@ -29,11 +29,12 @@ const (
 	lockWait = 2 * time.Second // the holder may have been stopped
 )
 
-// A History is earlier lines, each once, the oldest first.
+// A History is the lines of this shell and of earlier ones.
 type History struct {
-	Lines []string
-
-	path string // empty if lines are not saved
+	lines   []string
+	tidy    bool   // lines has no repeats, and is within its limit
+	path    string // empty if lines are not saved
+	unsaved []byte
 }
 
 // DefaultPath returns where the user's history is kept.
@@ -50,7 +51,7 @@ func DefaultPath() (path string, err error) {
 	return filepath.Join(dir, "gozk", "history"), err
 }
 
-// Load reads the file at path, to which Add appends from then on. After an error nothing is saved.
+// Load reads the file at path, to which Save appends from then on. After an error nothing is saved.
 func (h *History) Load(path string) error {
 	h.path = path
 	return h.locked(func() error {
@@ -62,7 +63,7 @@ func (h *History) Load(path string) error {
 		if !ok && len(content) > 0 {
 			return fmt.Errorf("%s is not in a format that this gozk knows", path)
 		}
-		h.Lines = parse(entries)
+		h.lines, h.tidy = parse(entries), false
 		if strings.Count(entries, "\n") > 2*maxLines || entries != "" && !strings.HasSuffix(entries, "\n") {
 			return h.rewrite()
 		}
@@ -70,22 +71,36 @@ func (h *History) Load(path string) error {
 	})
 }
 
-// parse keeps the latest use of each line, and skips what a crash has torn.
-func parse(entries string) []string {
-	var lines []string
-	seen := map[string]bool{}
-	for _, entry := range slices.Backward(strings.Split(entries, "\n")) {
-		if line, err := strconv.Unquote(entry); err == nil && !seen[line] && len(lines) < maxLines {
-			lines, seen[line] = append(lines, line), true
+// parse skips what a crash has torn.
+func parse(entries string) (lines []string) {
+	for entry := range strings.SplitSeq(entries, "\n") {
+		if line, err := strconv.Unquote(entry); err == nil {
+			lines = append(lines, line)
 		}
 	}
-	slices.Reverse(lines)
 	return lines
+}
+
+// Lines returns the latest use of each line, the oldest first.
+func (h *History) Lines() []string {
+	if h.tidy {
+		return h.lines
+	}
+	var latest []string
+	seen := make(map[string]bool, len(h.lines))
+	for _, line := range slices.Backward(h.lines) {
+		if !seen[line] && len(latest) < maxLines {
+			latest, seen[line] = append(latest, line), true
+		}
+	}
+	slices.Reverse(latest)
+	h.lines, h.tidy = latest, true
+	return latest
 }
 
 func (h *History) rewrite() error {
 	content := bytes.NewBufferString(header)
-	for _, line := range h.Lines {
+	for _, line := range h.Lines() {
 		content.WriteString(strconv.Quote(line) + "\n")
 	}
 	if err := os.WriteFile(h.path+".new", content.Bytes(), 0o600); err != nil {
@@ -94,19 +109,24 @@ func (h *History) rewrite() error {
 	return os.Rename(h.path+".new", h.path)
 }
 
-// Add records a line. After an error nothing more is saved.
-func (h *History) Add(line string) error {
-	if i := slices.Index(h.Lines, line); i >= 0 {
-		h.Lines = slices.Delete(h.Lines, i, i+1)
+// Add records a line.
+func (h *History) Add(line string) {
+	h.lines, h.tidy = append(h.lines, line), false
+	if h.path != "" && len(line) <= maxSaved {
+		h.unsaved = append(strconv.AppendQuote(h.unsaved, line), '\n')
 	}
-	h.Lines = append(h.Lines[max(0, len(h.Lines)+1-maxLines):], line)
-	if h.path == "" || len(line) > maxSaved {
-		return nil
-	}
-	return h.locked(func() error { return h.append(strconv.Quote(line) + "\n") })
 }
 
-func (h *History) append(entry string) error {
+// Save appends the lines that were added to the file. After an error nothing more is saved.
+func (h *History) Save() error {
+	entries := string(h.unsaved)
+	if h.unsaved = nil; entries == "" {
+		return nil
+	}
+	return h.locked(func() error { return h.append(entries) })
+}
+
+func (h *History) append(entries string) error {
 	file, err := os.OpenFile(h.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
@@ -117,12 +137,12 @@ func (h *History) append(entry string) error {
 		return err
 	}
 	if info.Size() == 0 {
-		entry = header + entry
+		entries = header + entries
 	}
 	if info.Mode().IsRegular() && info.Mode().Perm() != 0o600 {
 		_ = file.Chmod(0o600) // not every file system has modes
 	}
-	_, err = file.WriteString(entry)
+	_, err = file.WriteString(entries)
 	return err
 }
 

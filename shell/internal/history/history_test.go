@@ -35,14 +35,15 @@ func TestShellsShareAFileThroughARewrite(t *testing.T) {
 		h := load(t, path)
 		shells.Go(func() {
 			for i := range 50 {
-				if err := h.Add(fmt.Sprintf("set /%d 'a\n%d'", shell, i)); err != nil {
+				h.Add(fmt.Sprintf("set /%d 'a\n%d'", shell, i))
+				if err := h.Save(); err != nil {
 					t.Error(err)
 				}
 			}
 		})
 	}
 	shells.Wait()
-	if lines := load(t, path).Lines; len(lines) != 201 || !slices.Contains(lines, "set /3 'a\n49'") {
+	if lines := load(t, path).Lines(); len(lines) != 201 || !slices.Contains(lines, "set /3 'a\n49'") {
 		t.Errorf("%d lines of 201 survive", len(lines))
 	}
 	if content, _ := os.ReadFile(path); strings.Count(string(content), "old") != 1 {
@@ -52,10 +53,12 @@ func TestShellsShareAFileThroughARewrite(t *testing.T) {
 
 func TestTornEntryCostsOnlyItself(t *testing.T) {
 	path := fileWith(t, header+"\"a\"\r\n\"b\"\n\"a\"\n\"tor")
-	if err := load(t, path).Add("c"); err != nil {
+	h := load(t, path)
+	h.Add("c")
+	if err := h.Save(); err != nil {
 		t.Fatal(err)
 	}
-	if got := load(t, path).Lines; !slices.Equal(got, []string{"b", "a", "c"}) {
+	if got := load(t, path).Lines(); !slices.Equal(got, []string{"b", "a", "c"}) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -67,8 +70,9 @@ func TestLaterFormatIsLeftAlone(t *testing.T) {
 	if err := h.Load(path); err == nil {
 		t.Error("no error")
 	}
-	if err := h.Add("ls"); err != nil || len(h.Lines) != 1 {
-		t.Errorf("kept %q in memory (%v)", h.Lines, err)
+	h.Add("ls")
+	if err := h.Save(); err != nil || len(h.Lines()) != 1 {
+		t.Errorf("kept %q in memory (%v)", h.Lines(), err)
 	}
 	if after, _ := os.ReadFile(path); string(after) != content {
 		t.Errorf("the file now holds %q", after)

@@ -75,6 +75,9 @@ func (k *Keyboard) Pending() bool {
 	return len(k.queue) > 0
 }
 
+// Queued is Pending without a look at the terminal, which could take a key meant for another program.
+func (k *Keyboard) Queued() bool { return len(k.queue) > 0 }
+
 // Await reads ahead until more input comes, Wake is called or the timeout passes. It reports
 // whether Ctrl-C is among the pending keys.
 func (k *Keyboard) Await(timeout time.Duration) (interrupted bool) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 )
 
 const (
@@ -19,6 +20,11 @@ const (
 	// cell tmux would copy the whole screen into its scrollback.
 	eraseDown   = "\r\x1b[K\x1b[C\x1b[J\r"
 	eraseScreen = "\x1b[H\x1b[2J"
+
+	// Output that follows a write this closely waits as long again for more to share the next
+	// one, so that a paste of many commands does not run at the terminal's pace.
+	batchTime = 4 * time.Millisecond
+	batchSize = 32 << 10
 )
 
 // A Screen prints output above a View that it keeps intact. Any goroutine may use it.
@@ -31,6 +37,8 @@ type Screen struct {
 
 	mu      sync.Mutex
 	buffer  bytes.Buffer // one update, written at once so that nothing flickers
+	flushed time.Time
+	due     bool // a timer will flush the buffer
 	view    *View
 	drawn   layout // what the view last looked like; no rows if it is not on the screen
 	typed   string // the same for a dumb screen
@@ -91,7 +99,7 @@ func (s *Screen) Clear() {
 	})
 }
 
-// Write prints output, which the caller has made safe, and takes the view away.
+// Write prints output, which the caller has made safe, and takes the view away. It never fails.
 func (s *Screen) Write(output []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -103,7 +111,8 @@ func (s *Screen) Write(output []byte) (int, error) {
 	s.printEvents()
 	s.buffer.Write(output)
 	s.midLine = output[len(output)-1] != '\n'
-	return len(output), s.flush()
+	s.flushSoon()
+	return len(output), nil
 }
 
 // Event prints a line, which the caller has made safe, above the view. It never waits.
@@ -125,8 +134,10 @@ func (s *Screen) update(change func()) {
 	s.printEvents()
 	if s.view != nil {
 		s.draw()
+		s.flush()
+	} else {
+		s.flushSoon()
 	}
-	_ = s.flush() // a terminal that has gone shows at the next read
 }
 
 func (s *Screen) printEvents() {
@@ -219,10 +230,25 @@ func (s *Screen) control(sequence string) {
 	}
 }
 
-func (s *Screen) flush() error {
-	_, err := s.buffer.WriteTo(s.out)
+func (s *Screen) flush() {
+	_, _ = s.buffer.WriteTo(s.out) // a terminal that has gone shows at the next read
 	s.buffer.Reset()
-	return err
+	s.flushed = time.Now()
+}
+
+func (s *Screen) flushSoon() {
+	switch {
+	case s.Dumb, s.paused, s.buffer.Len() > batchSize, time.Since(s.flushed) > batchTime:
+		s.flush()
+	case !s.due:
+		s.due = true
+		time.AfterFunc(batchTime, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.due = false
+			s.flush()
+		})
+	}
 }
 
 // pause tidies the screen, sends a last sequence, and holds events back until resume.
@@ -235,7 +261,7 @@ func (s *Screen) pause(sequence string) {
 	s.printEvents()
 	s.control(sequence)
 	s.paused = true
-	_ = s.flush()
+	s.flush()
 }
 
 func (s *Screen) resume(sequence string) {

@@ -18,6 +18,7 @@ func TestEventsWaitWhileTheTerminalIsLentAndTheOldestAreDropped(t *testing.T) {
 		t.Fatalf("wrote %.40q to a terminal that was lent", out.String())
 	}
 	s.resume("")
+	s.pause("")
 	lines := strings.Split(strings.TrimSpace(out.String()), "\r\n")
 	if !strings.HasPrefix(lines[0], "(7 events dropped") || lines[1] != "event 7" || len(lines) != maxEvents+1 {
 		t.Errorf("got %d lines, starting with %q", len(lines), lines[:2])

@@ -8,6 +8,7 @@ package terminal
 import (
 	"context"
 	"os"
+	"strings"
 	"sync"
 	"time"
 )
@@ -58,7 +59,9 @@ func (t *Terminal) take() error {
 	if err := t.device.makeRaw(); err != nil {
 		return err
 	}
-	t.resume(bracketedPasteOn)
+	// A row of spaces wraps only if another program has left the cursor past the first column.
+	columns, _ := t.Size()
+	t.resume(strings.Repeat(" ", columns) + "\r\x1b[K" + bracketedPasteOn)
 	return nil
 }
 
@@ -84,7 +87,7 @@ func (t *Terminal) Suspend() {
 // the terminal, calls interrupt; Ctrl-Z suspends; other keys are kept for the next prompt.
 func (t *Terminal) Guard(interrupt func()) (stop func()) {
 	// A run of quick pasted commands must be interruptible too.
-	if len(t.queue) > 0 && t.Await(0) {
+	if t.Queued() && t.Await(0) {
 		t.DropThroughInterrupt()
 		interrupt()
 	}
