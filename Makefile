@@ -1,7 +1,7 @@
 GO ?= go
 export CGO_ENABLED ?= 0
 
-.PHONY: run build test bench docs picture lint clean
+.PHONY: run build install dist test bench docs picture lint clean
 
 # ARGS go to the shell, as in: make run ARGS='--in-memory --listen 127.0.0.1:0'
 run: build
@@ -9,6 +9,13 @@ run: build
 
 build:
 	$(GO) build -trimpath -ldflags '-s -w' -o bin/gozk ./cmd/gozk
+
+# Installs where go install does, or with PREFIX=/usr/local into /usr/local/bin.
+install:
+	$(if $(PREFIX),GOBIN='$(abspath $(DESTDIR)$(PREFIX))/bin') $(GO) install -trimpath -ldflags '-s -w' ./cmd/gozk
+
+dist: build
+	internal/packaging/dist.sh
 
 test:
 	$(GO) test -trimpath -timeout 30m $(TESTFLAGS) ./...

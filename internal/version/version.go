@@ -3,7 +3,7 @@ package version
 
 import "runtime/debug"
 
-// Release is the version of this source. The Makefile reads it to name its archives.
+// Release is the version of this source.
 const Release = "0.1.0"
 
 // String returns Release, and the commit if the build recorded one.
