@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -29,41 +30,17 @@ func (s *Server) writeConnections(w io.Writer, inDetail bool) {
 }
 
 // shortName returns Apache's abbreviation of a connection's last request.
-func shortName(op wire.Op) string {
-	switch op {
-	case 0:
-		return "SESS"
-	case wire.OpPing:
-		return "PING"
-	case wire.OpCreate, wire.OpCreate2, wire.OpCreateContainer, wire.OpCreateTTL:
-		return "CREA"
-	case wire.OpDelete:
-		return "DELE"
-	case wire.OpExists:
-		return "EXIS"
-	case wire.OpGetData:
-		return "GETD"
-	case wire.OpSetData:
-		return "SETD"
-	case wire.OpGetACL:
-		return "GETA"
-	case wire.OpSetACL:
-		return "SETA"
-	case wire.OpGetChildren, wire.OpGetChildren2:
-		return "GETC"
-	case wire.OpMulti:
-		return "MULT"
-	case wire.OpMultiRead:
-		return "MLTR"
-	case wire.OpSync:
-		return "SYNC"
-	case wire.OpSetWatches, wire.OpSetWatches2:
-		return "SETW"
-	case wire.OpAddWatch:
-		return "ADDW"
+func shortName(op wire.Op) string { return cmp.Or(shortNames()[op], "NA") }
+
+var shortNames = sync.OnceValue(func() map[wire.Op]string {
+	return map[wire.Op]string{
+		0: "SESS", wire.OpPing: "PING", wire.OpSync: "SYNC", wire.OpMulti: "MULT", wire.OpMultiRead: "MLTR",
+		wire.OpCreate: "CREA", wire.OpCreate2: "CREA", wire.OpCreateContainer: "CREA", wire.OpCreateTTL: "CREA",
+		wire.OpDelete: "DELE", wire.OpExists: "EXIS", wire.OpGetData: "GETD", wire.OpSetData: "SETD",
+		wire.OpGetACL: "GETA", wire.OpSetACL: "SETA", wire.OpGetChildren: "GETC", wire.OpGetChildren2: "GETC",
+		wire.OpSetWatches: "SETW", wire.OpSetWatches2: "SETW", wire.OpAddWatch: "ADDW",
 	}
-	return "NA"
-}
+})
 
 func (s *Server) writeSessions(w io.Writer) {
 	owned, timeouts := map[int64][]string{}, map[int64]int32{}

@@ -63,8 +63,8 @@ const (
 	handshakeTimeout   = 10 * time.Second // also bounds an admin word, and a last reply
 	maxHandshakeBytes  = 1 << 10
 	maxRequestLimit    = 32 << 20
-	maxPendingRequests = 1024      // on one connection; past either, it is not read from
-	maxPendingBytes    = 2 << 20   //
+	maxPendingRequests = 1024      // unanswered, past which a connection is not read from
+	maxPendingBytes    = 2 << 20   // of those requests, likewise
 	sendThreshold      = 128 << 10 // of unsent bytes, past which a connection is not read from
 	maxEventBacklog    = 64 << 20  // of unsent events, past which it is closed
 	maxIdentityBytes   = 64 << 10  // of all identities of one connection

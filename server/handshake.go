@@ -13,7 +13,8 @@ import (
 
 // handshake answers an admin word, or else opens or resumes a session.
 func (c *conn) handshake() error {
-	_ = c.socket.SetDeadline(c.established.Add(min(handshakeTimeout, c.server.config.MaxSessionTimeout)))
+	patience := min(max(c.server.config.MaxSessionTimeout, time.Second), handshakeTimeout)
+	_ = c.socket.SetDeadline(c.established.Add(patience))
 	start, err := c.in.Peek()
 	if err != nil {
 		return err

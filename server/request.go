@@ -132,8 +132,9 @@ func (c *conn) handleAlone(xid int32, op wire.Op, body []byte) error {
 	if d.Err() == nil {
 		code = c.read(&request, &response)
 	}
-	c.reply(wire.ReplyHeader{Xid: xid, Zxid: c.server.tree.Zxid(), Code: code}, &response)
-	c.server.mu.RUnlock()
+	header := wire.ReplyHeader{Xid: xid, Zxid: c.server.tree.Zxid(), Code: code}
+	c.server.mu.RUnlock() // a long listing is encoded without holding up writes
+	c.reply(header, &response)
 	c.recent.received++
 	c.answered++
 	if err := c.unlockAndPace(); err != nil || code == wire.OK || request.Watches == nil {

@@ -4,9 +4,10 @@
 // writes to the replicated log. The log's goroutine applies what is committed and queues the
 // replies and watch events; a short-lived goroutine sends them.
 //
-// Locks are taken in this order: Server.mu, registry.mu, conn.mu. A reply or event is queued
-// while Server.mu is still held, and that is all that ZooKeeper's ordering rules need: an
-// event follows the reply that set its watch, and precedes any reply that shows its change.
+// Locks are taken in this order: Server.mu, registry.mu, conn.mu. Whoever has a reply or an
+// event to queue takes conn.mu before letting go of Server.mu, and that is all that ZooKeeper's
+// ordering rules need: an event follows the reply that set its watch, and precedes any reply
+// that shows its change.
 package server
 
 import (
@@ -75,6 +76,11 @@ func (s *Server) logStart() {
 	defer s.mu.RUnlock()
 	s.log.Info("serving", "address", s.Addr(), "data", cmp.Or(s.config.DataDir, "in memory"),
 		"nodes", s.tree.Totals().Nodes, "sessions", s.tree.SessionCount())
+	for kind, addr := range map[string]string{"TLS": s.TLSAddr(), "metrics": s.MetricsAddr()} {
+		if addr != "" {
+			s.log.Info("serving "+kind, "address", addr)
+		}
+	}
 }
 
 // run serves until the log stops, whether by Close or by a fault.

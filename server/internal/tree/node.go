@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/gozk/gozk/internal/wire"
@@ -78,10 +79,11 @@ func (n *Node) Data() []byte {
 }
 
 func (n *Node) setContent(name string, data []byte) {
-	n.content, n.dataLength = name+string(data), int32(len(data))
-	if len(data) == 0 {
-		n.content = string([]byte(name)) // name may be a small part of a large string
-	}
+	var content strings.Builder // one allocation, where name+string(data) makes two
+	content.Grow(len(name) + len(data))
+	content.WriteString(name)
+	content.Write(data)
+	n.content, n.dataLength = content.String(), int32(len(data))
 	if data == nil {
 		n.dataLength = -1
 	}

@@ -21,19 +21,24 @@ type transaction struct {
 	overQuota string
 	undoable  bool
 	undo      []func()
+	results   []wire.Response // of a multi
 }
-
-// maxKeptChanges keeps one huge transaction from holding memory for good.
-const maxKeptChanges = 4096
 
 // begin starts a transaction, which uses up a zxid even if it fails.
 func (t *Tree) begin(caller Caller, now int64) {
 	t.zxid++
 	t.time = max(t.time, now)
-	if cap(t.txn.changes) > maxKeptChanges {
-		t.txn.changes = nil
+	last := &t.txn
+	*last = transaction{caller: caller, changes: recycled(last.changes), undo: recycled(last.undo), results: recycled(last.results)}
+}
+
+// recycled empties s for reuse, unless one huge transaction would then hold memory for good.
+func recycled[T any](s []T) []T {
+	if cap(s) > 4096 {
+		return nil
 	}
-	t.txn = transaction{caller: caller, changes: t.txn.changes[:0]}
+	clear(s)
+	return s[:0]
 }
 
 func (t *Tree) commit() {
@@ -49,7 +54,7 @@ func (t *Tree) Changes() []Change { return t.txn.changes }
 func (t *Tree) OverQuota() string { return t.txn.overQuota }
 
 // Write runs one request as a transaction at the time now, in milliseconds since 1970.
-// A multi that fails gives OK, with the errors in its results.
+// A multi that fails gives OK, with the errors in its results. The next transaction reuses those.
 func (t *Tree) Write(caller Caller, now int64, request *wire.Request, response *wire.Response) wire.Code {
 	t.begin(caller, now)
 	code := wire.OK
@@ -82,7 +87,8 @@ func (t *Tree) step(request *wire.Request, response *wire.Response) wire.Code {
 func (t *Tree) multi(steps []wire.Request) []wire.Response {
 	t.txn.undoable = true
 	totals := t.totals
-	results := make([]wire.Response, len(steps))
+	results := slices.Grow(t.txn.results, len(steps))[:len(steps)]
+	t.txn.results = results
 	for i := range steps {
 		if code := t.step(&steps[i], &results[i]); code != wire.OK {
 			t.rollBack(totals)
@@ -99,7 +105,7 @@ func (t *Tree) rollBack(totals Totals) {
 	for _, undo := range slices.Backward(t.txn.undo) {
 		undo()
 	}
-	t.totals, t.txn.changes = totals, t.txn.changes[:0]
+	t.totals, t.txn.changes = totals, recycled(t.txn.changes)
 }
 
 func failAt(results []wire.Response, failed int, code wire.Code) []wire.Response {
