@@ -120,7 +120,7 @@ func setTreeACL(ctx context.Context, c *Call, acl []wire.ACL, version int32, how
 	for _, err := range hidden {
 		s.fail(fmt.Errorf("%w\nIts children cannot be listed, so they keep their ACLs.", err))
 	}
-	return s.outcome(withACLHint(c.carryOut(ctx, plan, c.Args[0], how)))
+	return s.outcome(c.carryOut(ctx, plan, c.Args[0], how))
 }
 
 func parseACL(path, text string) ([]wire.ACL, error) {

@@ -10,64 +10,13 @@ import (
 
 	"github.com/gozk/gozk/internal/bulk"
 	"github.com/gozk/gozk/internal/output"
-	"github.com/gozk/gozk/internal/walk"
+	"github.com/gozk/gozk/internal/syntax"
+	"github.com/gozk/gozk/internal/undo"
 	"github.com/gozk/gozk/internal/wire"
 )
 
-// A survey follows a walk: it shows progress, and names the nodes that could not be handled.
-type survey struct {
-	*Call
-	nodes  int
-	failed bool
-}
-
-func (c *Call) survey() *survey { return &survey{Call: c} }
-
-// count is a walk.Visitor that shows progress.
-func (s *survey) count(*walk.Node) error {
-	if s.nodes++; s.nodes%256 == 0 {
-		s.Progressf("%d nodes read", s.nodes)
-	}
-	return nil
-}
-
-// see is count, and names a node that could not be read.
-func (s *survey) see(node *walk.Node) error {
-	if node.Err != nil {
-		s.fail(node.Err)
-	}
-	return s.count(node)
-}
-
-func (s *survey) fail(err error) {
-	s.failed = true
-	s.Report(err)
-}
-
-// outcome returns err, or else ErrFailed if any node was named.
-func (s *survey) outcome(err error) error {
-	if err == nil && s.failed {
-		return ErrFailed
-	}
-	return err
-}
-
-// Walk visits root and all below it, with progress. An unreadable node is named before it is
-// visited, and makes the result ErrFailed.
-func (c *Call) Walk(ctx context.Context, root string, options walk.Options, visit walk.Visitor) error {
-	zk, err := c.Client(ctx)
-	if err != nil {
-		return err
-	}
-	s := c.survey()
-	return s.outcome(walk.Walk(ctx, zk, root, options, func(node *walk.Node) error {
-		if node.Err != nil && node.Depth == 0 {
-			return node.Err
-		}
-		_ = s.see(node) // it never fails
-		return visit(node)
-	}))
-}
+// confirmAbove is how many nodes one command may remove or overwrite without asking.
+const confirmAbove = 100
 
 // bulkFlags are what every bulk write takes.
 type bulkFlags struct {
@@ -133,32 +82,61 @@ func (c *Call) carryOut(ctx context.Context, plan *bulk.Plan, root string, flags
 		return c.command.usageError("--rate must be at least 1")
 	}
 	if *flags.dryRun {
-		if err := plan.Each(func(r wire.Request) error { return c.Emit(changeOf(&r)) }); err != nil {
-			return err
-		}
-		c.Notef("Dry run: would %s", describe(plan.Counts, planned))
-		return nil
+		return c.showPlan(plan)
 	}
-	note, finish, err := c.confirmPlan(ctx, plan, root)
+	entry, err := c.confirmPlan(ctx, plan, root)
 	if err != nil {
 		return err
 	}
-	defer finish()
+	result, err := c.apply(ctx, plan, flags, entry.Note)
+	c.record(ctx, entry, result.Total() > 0, err)
+	return c.reportResult(resultValue{root, result}, plan.Counts.Total(), err)
+}
+
+func (c *Call) showPlan(plan *bulk.Plan) error {
+	if err := plan.Each(func(r wire.Request) error { return c.Emit(changeOf(&r)) }); err != nil {
+		return err
+	}
+	c.Notef("Dry run: would %s", describe(plan.Counts, planned))
+	return nil
+}
+
+// confirmPlan asks at the prompt before a large loss, and returns the plan's entry for the journal.
+func (c *Call) confirmPlan(ctx context.Context, plan *bulk.Plan, root string) (*undo.Entry, error) {
+	label := c.Table.Redact(c.command.Name + " " + syntax.Join(c.Args))
+	entry, err := c.prepareEntry(ctx, plan, label)
+	if err != nil {
+		return nil, err
+	}
+	lost := plan.Counts
+	lost.Created = 0
+	question := fmt.Sprintf("%s under %s?", capitalize(describe(lost, planned)), root)
+	if plan.Origin != nil && lost.Deleted == lost.Total() {
+		question = fmt.Sprintf("Move %s to %s?", counted(lost.Deleted, "node"), root)
+	}
+	if lost.Total() <= confirmAbove && !(lost.Total() > 0 && errors.Is(entry.Obstacle, undo.ErrTooBig)) {
+		return entry, nil
+	}
+	if err := c.Confirm(ctx, question); err != nil || entry.Obstacle != nil {
+		return entry, err
+	}
+	return c.prepareEntry(ctx, plan, label) // the nodes may have changed while the question stood
+}
+
+func (c *Call) apply(ctx context.Context, plan *bulk.Plan, flags *bulkFlags, note func(*wire.Request, *wire.Response)) (bulk.Result, error) {
 	applied := 0
-	result, err := plan.Apply(ctx, bulk.Pace{Batch: flags.batch, Rate: int(flags.rate.value)}, bulk.Observer{
-		Failed: c.Report,
+	return plan.Apply(ctx, bulk.Pace{Batch: flags.batch, Rate: int(flags.rate.value)}, bulk.Observer{
+		Failed: func(err error) { c.Report(withACLHint(err)) },
 		Applied: func(request *wire.Request, response *wire.Response) {
 			note(request, response)
+			if request.Op == wire.OpDelete || request.Mode.IsEphemeral() {
+				c.noteEphemeral(request.Path, request.Mode.IsEphemeral())
+			}
 			if applied++; applied%256 == 0 || flags.rate.given {
 				c.Progressf("%d of %d changes made", applied, plan.Counts.Total())
 			}
 		},
 	})
-	return c.reportResult(resultValue{root, result}, plan.Counts.Total(), err)
-}
-
-func (c *Call) confirmPlan(ctx context.Context, plan *bulk.Plan, root string) (func(*wire.Request, *wire.Response), func(), error) {
-	return func(*wire.Request, *wire.Response) {}, func() {}, c.ConfirmBulk(ctx, "Change", plan.Counts.Total(), root)
 }
 
 func (c *Call) reportResult(result resultValue, total int, err error) error {

@@ -29,7 +29,8 @@ type Call struct {
 // A request is a command's one exchange with the server, and what to do with the answer.
 type request struct {
 	wire.Request
-	then func(wire.Response, error) error
+	then    func(wire.Response, error) error
+	parents []wire.Request // what create -p made first, or in a txn has yet to make
 }
 
 // Arg returns the argument at index, or fallback if it was left out.
@@ -45,6 +46,9 @@ func (c *Call) Arg(index int, fallback string) string {
 func (c *Call) Writes() error {
 	if c.Target().Options.NoWrite {
 		return fmt.Errorf("%s is refused: writes are off (--no-write)", c.command.Name)
+	}
+	if c.txn != nil && !c.command.InTxn {
+		return c.notInTxn()
 	}
 	c.writes = true
 	return c.resolvePaths()
@@ -99,18 +103,7 @@ func (c *Call) Progressf(format string, args ...any) {
 	}
 }
 
-// confirmAbove is how many nodes one command may remove or overwrite without asking.
-const confirmAbove = 100
-
 var errDeclined = errors.New("Cancelled; nothing was changed")
-
-// ConfirmBulk asks at the prompt before a change to many nodes, as in "Delete 512 nodes under /a?".
-func (c *Call) ConfirmBulk(ctx context.Context, verb string, count int, root string) error {
-	if count <= confirmAbove {
-		return nil
-	}
-	return c.Confirm(ctx, fmt.Sprintf("%s %d nodes under %s?", verb, count, root))
-}
 
 // Confirm asks a question at the prompt and fails unless the answer is yes. Scripts are not asked.
 func (c *Call) Confirm(ctx context.Context, question string) error {

@@ -28,6 +28,8 @@ type Command struct {
 	// Queued marks a command that prints nothing before it calls Send or Client. A script may
 	// start it while earlier requests are in flight.
 	Queued bool
+	// InTxn marks a write that may be typed between txn and commit.
+	InTxn bool
 
 	// Bind declares fresh flags and returns the action that reads them.
 	Bind func(flags *pflag.FlagSet) Action

@@ -34,6 +34,9 @@ func connectCommand() *Command {
 }
 
 func connect(ctx context.Context, c *Call) error {
+	if c.txn != nil {
+		return &StopError{c.notInTxn()}
+	}
 	// The old session ends first, so that what follows a failure cannot reach the old servers.
 	c.disconnect()
 	old := c.Target()

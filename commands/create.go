@@ -26,6 +26,7 @@ func createCommand() *Command {
 		},
 		Effect: Write,
 		Queued: true,
+		InTxn:  true,
 		Examples: []Example{
 			{Line: `create /app/motd "hello there"`, About: "a node with a value"},
 			{Line: "create -e /app/master m1:8080", About: "one that goes when this session ends"},
@@ -72,20 +73,33 @@ func (f createFlags) create(ctx context.Context, c *Call) error {
 		c.Printer.Note(output.Plain, "Created "+response.Path)
 		return nil
 	}
+	var parents []wire.Request
 	if *f.parents {
-		if err := c.createParents(ctx, r); err != nil {
+		if parents, err = c.createParents(ctx, r); err != nil {
 			return created(wire.Response{}, err)
 		}
 	}
-	return c.Send(r, created)
+	c.request = &request{Request: r, then: created, parents: parents}
+	return nil
 }
 
-func (c *Call) createParents(ctx context.Context, r wire.Request) error {
+// createParents makes r's missing parents, unless a txn is to. It returns the creates if a txn
+// or the undo journal needs them.
+func (c *Call) createParents(ctx context.Context, r wire.Request) (creates []wire.Request, err error) {
 	zk, err := c.Client(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return zk.CreateParents(ctx, r.Path, r.ACL)
+	if c.txn != nil || c.AtPrompt() {
+		missing, err := zk.MissingParents(ctx, r.Path)
+		for _, parent := range missing {
+			creates = append(creates, wire.Request{Op: wire.OpCreate, Path: parent, ACL: r.ACL})
+		}
+		if err != nil || c.txn != nil {
+			return creates, err
+		}
+	}
+	return creates, zk.CreateParents(ctx, r.Path, r.ACL)
 }
 
 func (f createFlags) request(ctx context.Context, c *Call) (r wire.Request, err error) {

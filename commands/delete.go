@@ -18,6 +18,7 @@ func deleteCommand() *Command {
 		Args:    []Arg{pathArg, oldVersionArg},
 		Effect:  Write,
 		Queued:  true,
+		InTxn:   true,
 		Examples: []Example{
 			{Line: "delete /app/workers/w1", About: "one node"},
 			{Line: "delete -v 0 /app/config", About: "only if nobody has changed it"},

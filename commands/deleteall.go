@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gozk/gozk/internal/bulk"
+	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -46,8 +47,8 @@ func bindDeleteAll(flags *pflag.FlagSet) Action {
 		if err != nil {
 			return err
 		}
-		if zk.Chroot() == "" && (root == wire.SystemPath || root == wire.QuotaPath) {
-			return fmt.Errorf("Arguments are not valid : %s\nThat node is the server's own. `delquota` removes a quota.", root)
+		if err := spareSystem(zk, root); err != nil {
+			return err
 		}
 		plan := &bulk.Plan{Target: zk}
 		if err := plan.DeleteTree(ctx, root, c.survey().count); err != nil {
@@ -55,4 +56,12 @@ func bindDeleteAll(flags *pflag.FlagSet) Action {
 		}
 		return c.carryOut(ctx, plan, root, how)
 	}
+}
+
+// spareSystem refuses a bulk delete that would take every quota.
+func spareSystem(zk *client.Client, root string) error {
+	if zk.Chroot() == "" && (root == wire.SystemPath || root == wire.QuotaPath) {
+		return fmt.Errorf("Arguments are not valid : %s\nThat node is the server's own. `delquota` removes a quota.", root)
+	}
+	return nil
 }

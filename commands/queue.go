@@ -36,7 +36,7 @@ func (s *Session) QueueLine(ctx context.Context, line string, careful bool, done
 	if r == nil && step.err == nil && !step.alone {
 		return nil // such as a comment, which need not interrupt the pipeline
 	}
-	alone := step.err != nil || r == nil || step.alone || s.watching || len(r.Path)+len(r.Data) > maxQueuedData
+	alone := step.err != nil || r == nil || step.alone || s.watching || s.txn != nil || len(r.Path)+len(r.Data) > maxQueuedData
 	if alone || careful && !isRead(r.Op) || len(s.queue.requests) == maxQueued {
 		if err := s.Settle(ctx); err != nil {
 			return err

@@ -92,15 +92,21 @@ func (s *Session) complete(ctx context.Context, step step) error {
 	if flushErr := s.Printer.Flush(); err == nil {
 		err = flushErr
 	}
+	if err != nil && s.txn != nil {
+		s.txn.failed = true
+	}
 	return s.explain(ctx, err)
 }
 
 func (s *Session) send(ctx context.Context, r *request) error {
+	if s.txn != nil && isStep(r.Op) {
+		return s.txn.add(r)
+	}
 	zk, err := s.Client(ctx)
 	if err != nil {
 		return err
 	}
-	return r.then(zk.Do(ctx, r.Request))
+	return r.then(s.doUndoably(ctx, zk, r))
 }
 
 // explain puts the real cause in the place of a cancelled context, and makes any failure of

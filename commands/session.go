@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -56,6 +57,8 @@ type Session struct {
 	previousDir string
 	history     history
 	queue       queue
+	txn         *transaction // nil unless one is open
+	journal     journal
 
 	roles      roles
 	stopScript context.CancelCauseFunc // nil unless a script is running
@@ -119,6 +122,7 @@ func (s *Session) Report(err error) { Report(s.Printer, err) }
 
 // Close ends the session on the server, so that its ephemeral nodes go at once.
 func (s *Session) Close() error {
+	abandoned := s.abandonTxn()
 	s.disconnect()
-	return s.Printer.Flush()
+	return cmp.Or(s.Printer.Flush(), abandoned)
 }

@@ -31,6 +31,7 @@ func setCommand() *Command {
 		Args:    []Arg{pathArg, {Name: "DATA", Kind: DataArg, Optional: true}, oldVersionArg},
 		Effect:  Write,
 		Queued:  true,
+		InTxn:   true,
 		Examples: []Example{
 			{Line: `set -v 0 /app/config '{"port": 8081}'`, About: "only if nobody has changed it yet"},
 			{Line: `set /app/config $'line one\nline two'`, About: "with escapes"},

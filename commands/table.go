@@ -22,7 +22,11 @@ func NewTable() Table {
 			createCommand(), setCommand(), editCommand(), deleteCommand(),
 		}},
 		{"Trees", []*Command{
-			cdCommand(), pwdCommand(), deleteAllCommand(),
+			cdCommand(), pwdCommand(), treeCommand(), findCommand(), grepCommand(), usageCommand(), diffCommand(),
+			copyCommand(), moveCommand(), deleteAllCommand(), exportCommand(), importCommand(), downloadCommand(), uploadCommand(),
+		}},
+		{"Transactions and undo", []*Command{
+			txnCommand(), checkCommand(), commitCommand(), abortCommand(), undoCommand(),
 		}},
 		{"Watches", []*Command{
 			watchCommand(), unwatchCommand(), watchesCommand(), addWatchCommand(), removeWatchesCommand(), printWatchesCommand(),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fatih/color"
@@ -42,6 +43,9 @@ func (s *shell) Prompt() []terminal.Span {
 	}
 	if target.Options.NoWrite {
 		mark(output.Special, "no-write")
+	}
+	if steps, open := s.session.Txn(); open {
+		mark(output.Warning, "txn "+strconv.Itoa(steps))
 	}
 	columns, _ := s.console.term.Size()
 	dir := terminal.Span{Text: " " + shorten(s.session.Dir(), max(20, columns/3)), Style: output.Name}

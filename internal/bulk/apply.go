@@ -12,7 +12,7 @@ import (
 	"github.com/gozk/gozk/internal/wire"
 )
 
-// tidyPatience bounds the setting of final ACLs after an interrupt or a failure.
+// tidyPatience bounds the setting of final ACLs after an interrupt.
 const tidyPatience = 10 * time.Second
 
 // An Observer follows a plan as it is applied.
@@ -38,11 +38,8 @@ func (p *Plan) Apply(ctx context.Context, pace Pace, observer Observer) (Result,
 	} else {
 		err = a.applyInBatches(ctx)
 	}
-	if err != nil {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), tidyPatience)
-		defer cancel()
-	}
+	ctx, cancel := linger(ctx, tidyPatience)
+	defer cancel()
 	if tidyErr := a.scaffold.remove(ctx, a.fail); tidyErr != nil {
 		err = errors.Join(err, tidyErr)
 	}
@@ -178,8 +175,8 @@ func (a *applier) fail(err error) {
 	a.observer.Failed(err)
 }
 
-// followsFromAnother notes a failure, and reports whether a child that stayed or a parent
-// that never came explains it.
+// followsFromAnother notes a failure, and reports whether an earlier one explains it: a child
+// that stayed, or a parent that never came.
 func (a *applier) followsFromAnother(request *wire.Request, err error) bool {
 	parent, _ := wire.Split(request.Path)
 	switch request.Op {
@@ -191,8 +188,8 @@ func (a *applier) followsFromAnother(request *wire.Request, err error) bool {
 		a.blocked[request.Path] = true
 		a.scaffold.forget(request.Path)
 		return a.blocked[parent] && errors.Is(err, wire.ErrNoNode)
-	default:
-		return false
+	default: // a server that refuses an ACL refuses it for every node
+		return errors.Is(err, wire.ErrInvalidACL) && a.result.Failed > 0
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/gozk/gozk/internal/client"
-	"github.com/gozk/gozk/internal/walk"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -91,9 +90,9 @@ func (p *Plan) Delete(path string, version int32) {
 }
 
 // vacate adds the deletion from Origin of a node that must not have changed by then.
-func (p *Plan) vacate(node *walk.Node) {
+func (p *Plan) vacate(path string, stat wire.Stat) {
 	p.Counts.Deleted++
-	p.deletes = append(p.deletes, deletion{node.Path, node.Stat.Version, node.Stat.Aversion, node.Stat.Mzxid})
+	p.deletes = append(p.deletes, deletion{path, stat.Version, stat.Aversion, stat.Mzxid})
 }
 
 // SetACL adds a change of ACL.

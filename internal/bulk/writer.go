@@ -19,7 +19,8 @@ const (
 	batchBytes    = 128 << 10
 	batchesAtOnce = 4
 	// maxResends bounds how often one round is sent again after a lost connection.
-	maxResends = 5
+	maxResends    = 5
+	roundPatience = 2 * time.Second
 )
 
 // Pace limits how hard a plan presses on the server. The zero value is the default.
@@ -81,6 +82,9 @@ func (w *writer) flush(ctx context.Context) error {
 	if err := w.wait(ctx, len(batches[0])); err != nil {
 		return err
 	}
+	// An interrupt lets the round finish, so that what was written is known.
+	ctx, cancel := linger(ctx, roundPatience)
+	defer cancel()
 	if first := batches[0]; first[0].Op == wire.OpSetACL || len(batches) == 1 && len(first) == 1 {
 		return w.sendEach(ctx, slices.Concat(batches...), false) // no multi can hold a setACL
 	}
@@ -105,9 +109,19 @@ func (w *writer) flush(ctx context.Context) error {
 	return w.sendEach(ctx, again, err != nil)
 }
 
+// linger returns a context that ends some time after ctx does.
+func linger(ctx context.Context, patience time.Duration) (context.Context, context.CancelFunc) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(patience, cancel) })
+	return lingering, func() {
+		stop()
+		cancel()
+	}
+}
+
 func (w *writer) wait(ctx context.Context, count int) error {
 	if w.pace.Rate == 0 {
-		return nil
+		return ctx.Err()
 	}
 	select {
 	case <-ctx.Done():

@@ -45,22 +45,35 @@ func (c *Client) Create(ctx context.Context, path string, data []byte, options C
 	return response.Path, err
 }
 
-// CreateParents makes the missing ancestors of path, with no data. A nil acl is the open one.
-func (c *Client) CreateParents(ctx context.Context, path string, acl []wire.ACL) error {
-	// Look before creating, since an ancestor that exists may forbid the attempt.
+// MissingParents returns the ancestors of path that do not exist, from the top down.
+func (c *Client) MissingParents(ctx context.Context, path string) ([]string, error) {
 	var ancestors []wire.Request
 	for parent, _ := wire.Split(path); parent != "/"; parent, _ = wire.Split(parent) {
 		ancestors = append(ancestors, wire.Request{Op: wire.OpExists, Path: parent})
 	}
 	found, err := c.Pipeline(ctx, ancestors)
 	if err != nil {
+		return nil, err
+	}
+	var missing []string
+	for i, ancestor := range slices.Backward(ancestors) {
+		if found[i].Code == wire.ErrNoNode {
+			missing = append(missing, ancestor.Path)
+		}
+	}
+	return missing, nil
+}
+
+// CreateParents makes the missing ancestors of path, with no data. A nil acl is the open one.
+func (c *Client) CreateParents(ctx context.Context, path string, acl []wire.ACL) error {
+	// Look before creating, since an ancestor that exists may forbid the attempt.
+	missing, err := c.MissingParents(ctx, path)
+	if err != nil {
 		return err
 	}
 	var creates []wire.Request
-	for i, ancestor := range slices.Backward(ancestors) {
-		if found[i].Code == wire.ErrNoNode {
-			creates = append(creates, CreateOptions{ACL: acl}.Request(ancestor.Path, nil))
-		}
+	for _, parent := range missing {
+		creates = append(creates, CreateOptions{ACL: acl}.Request(parent, nil))
 	}
 	created, err := c.Pipeline(ctx, creates)
 	for i := range created {

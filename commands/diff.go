@@ -1,0 +1,221 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+	"github.com/spf13/pflag"
+
+	"github.com/gozk/gozk/internal/bulk"
+	"github.com/gozk/gozk/internal/decode"
+	"github.com/gozk/gozk/internal/export"
+	"github.com/gozk/gozk/internal/output"
+	"github.com/gozk/gozk/internal/syntax"
+	"github.com/gozk/gozk/internal/walk"
+	"github.com/gozk/gozk/internal/wire"
+)
+
+func diffCommand() *Command {
+	return &Command{
+		Name:    "diff",
+		Summary: "Compare two trees, also across clusters or with an export",
+		Details: "A line that starts with - is a node that only A has, + one that only B has, and ~ one whose data or ACL differs. " +
+			"The exit status is 1 if there is a difference. Ephemeral nodes and /zookeeper are skipped.\n\n" +
+			placeHelp + " Either side may also be an export file; - is standard input.",
+		Args:   []Arg{{Name: "A", Kind: LocationArg}, {Name: "B", Kind: LocationArg}},
+		Effect: Read,
+		Examples: []Example{
+			{Line: "export /app --file app.jsonl", About: "a backup"},
+			{Line: "diff app.jsonl /app", About: "what has changed since"},
+			{Line: "diff --decode --no-acl app.jsonl /app", About: "values only, unpacked and whatever the spaces in JSON"},
+		},
+		Bind: bindDiff,
+	}
+}
+
+type diffFlags struct{ brief, noACL, ephemerals, decode, noVerify *bool }
+
+func bindDiff(flags *pflag.FlagSet) Action {
+	return diffFlags{
+		brief:      flags.BoolP("brief", "q", false, "print only the paths"),
+		noACL:      flags.Bool("no-acl", false, "ignore ACLs, which is faster"),
+		ephemerals: flags.Bool("ephemeral", false, "compare ephemeral nodes too"),
+		decode:     decodeFlag(flags),
+		noVerify:   noVerifyFlag(flags),
+	}.diff
+}
+
+func (f diffFlags) diff(ctx context.Context, c *Call) error {
+	if c.Args[0] == "-" && c.Args[1] == "-" {
+		return c.command.usageError("Only one side can be standard input")
+	}
+	places, s := c.places(), c.survey()
+	defer places.close()
+	var trees [2]walk.Tree
+	var roots [2]string
+	for i, name := range c.Args {
+		var err error
+		if trees[i], roots[i], err = f.open(ctx, places, s, name); err != nil {
+			return err
+		}
+	}
+	return s.outcome(withCopyHint(walk.Pair(trees[0], trees[1], func(a, b *walk.Node) error {
+		value := difference{brief: *f.brief}
+		var errs [2]error
+		value.A, errs[0] = f.side(roots[0], a)
+		value.B, errs[1] = f.side(roots[1], b)
+		if err := errors.Join(errs[:]...); errors.Is(err, walk.ErrMaskedACL) {
+			return cmp.Or(errs[:]...)
+		} else if err != nil {
+			s.fail(err)
+			return nil
+		}
+		if value.classify(); value.Change == "" {
+			return nil
+		}
+		s.failed = true
+		return c.Emit(value)
+	})))
+}
+
+// open takes name for a file if that is an export, or if there is a file and no node of that name.
+func (f diffFlags) open(ctx context.Context, places *places, s *survey, name string) (tree walk.Tree, root string, err error) {
+	info, statErr := os.Stat(name)
+	if name == "-" || statErr == nil && info.Mode().IsRegular() && isExport(name) {
+		return s.exported(ctx, name, !*f.noVerify), "/", nil
+	}
+	place, err := places.find(ctx, name, false)
+	if err != nil {
+		return nil, "", err
+	}
+	if _, err := place.Client.Stat(ctx, place.Path, nil); errors.Is(err, wire.ErrNoNode) && statErr == nil && !info.IsDir() {
+		return s.exported(ctx, name, !*f.noVerify), "/", nil
+	}
+	if options := (walk.Options{ACL: !*f.noACL}); !*f.ephemerals {
+		tree = s.lasting(ctx, place, options)
+	} else {
+		tree = s.subtree(ctx, place, options)
+	}
+	return tree, place.Path, nil
+}
+
+func isExport(name string) bool {
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return export.Recognize(file)
+}
+
+func (f diffFlags) side(root string, node *walk.Node) (*diffSide, error) {
+	if node == nil {
+		return nil, nil
+	} else if node.Err != nil {
+		return nil, node.Err
+	}
+	side, data := &diffSide{Path: walk.Under(root, node.Path)}, node.Data
+	if !*f.noACL {
+		side.acl = node.ACL
+	}
+	if *f.decode {
+		var err error
+		if data, err = decode.Value(data); err != nil {
+			return nil, fmt.Errorf("Cannot decode %s: %w", side.Path, err)
+		}
+	}
+	side.Data = output.DataOf(data)
+	return side, walk.CheckACL(side.Path, side.acl)
+}
+
+type diffSide struct {
+	Path string `json:"path"`
+	output.Data
+	ACL string `json:"acl,omitempty"` // if the two differ
+
+	acl []wire.ACL
+}
+
+// A difference is a node that the two trees disagree on.
+type difference struct {
+	Path   string    `json:"path"`
+	Change string    `json:"change"`
+	A      *diffSide `json:"a,omitempty"`
+	B      *diffSide `json:"b,omitempty"`
+
+	brief bool
+}
+
+// classify leaves Change empty if the two sides are equal.
+func (d *difference) classify() {
+	switch d.Path = cmp.Or(d.A, d.B).Path; {
+	case d.B == nil:
+		d.Change = "removed"
+	case d.A == nil:
+		d.Change = "added"
+	case d.A.acl != nil && d.B.acl != nil && !bulk.SameACL(d.A.acl, d.B.acl):
+		d.Change, d.A.ACL, d.B.ACL = "changed", syntax.FormatACL(d.A.acl), syntax.FormatACL(d.B.acl)
+	case !bulk.SameData(d.A.Bytes(), d.B.Bytes()):
+		d.Change = "changed"
+	}
+}
+
+func (d difference) Text(w *output.Writer) {
+	switch d.Change {
+	case "removed":
+		writeMarked(w, "", "- "+d.Path)
+	case "added":
+		writeMarked(w, "", "+ "+d.Path)
+	default:
+		writeMarked(w, "", "~ "+d.Path)
+	}
+	if d.brief || d.A == nil || d.B == nil {
+		return
+	}
+	lines := dataDifference(d.A.Bytes(), d.B.Bytes())
+	if d.A.ACL != "" {
+		lines = append(lines, "-ACL "+d.A.ACL, "+ACL "+d.B.ACL)
+	}
+	for _, line := range lines {
+		writeMarked(w, "    ", line)
+	}
+}
+
+func writeMarked(w *output.Writer, indent, line string) {
+	w.Print(indent)
+	w.Paint(map[byte]output.Style{'-': output.Bad, '+': output.Good, '~': output.Warning, '@': output.Faint}[line[0]], line)
+	w.Print("\n")
+}
+
+// dataDifference returns the lines of a unified diff, or for short or binary values one line each.
+func dataDifference(a, b []byte) []string {
+	switch {
+	case bulk.SameData(a, b):
+		return nil
+	case len(a) == 0 || len(b) == 0 || !isText(a) || !isText(b) || !strings.Contains(string(a)+string(b), "\n"):
+		return []string{"-" + valueSummary(a), "+" + valueSummary(b)}
+	}
+	const headerLines = 3
+	// With a newline added to both, a value that lacks one gets no remark.
+	unified := diff.Diff("a", []byte(string(a)+"\n"), "b", []byte(string(b)+"\n"))
+	return strings.Split(strings.TrimSuffix(string(unified), "\n"), "\n")[headerLines:]
+}
+
+// valueSummary returns a value on one line.
+func valueSummary(data []byte) string {
+	switch {
+	case data == nil:
+		return "(no data)"
+	case len(data) == 0:
+		return "(empty)"
+	case !isText(data):
+		return "(binary, " + counted(len(data), "byte") + ")"
+	default:
+		return output.OneLine(string(data))
+	}
+}
