@@ -31,6 +31,16 @@ func TestClientsCarryOnAfterImport(t *testing.T) {
 	check(zk.Create(ctx, "/ttl/child", nil, client.CreateOptions{}))
 	apache.Kill()
 
+	t.Run("ensemble", func(t *testing.T) {
+		members := zktest.StartServer(t, "--ensemble", "3", "--data-dir", t.TempDir(), "--listen", "127.0.0.1:0", "--import", apache.Dir)
+		for addr := range strings.SplitSeq(members.Addr, ",") {
+			output, err := zktest.Gozk(t, "exec", "--server", addr, "-c", "ls /container", "-c", "config").CombinedOutput()
+			if err != nil || !strings.HasPrefix(string(output), "[n0000000000]\n") || !strings.Contains(string(output), addr) {
+				t.Errorf("%s has %s, %v", addr, output, err)
+			}
+		}
+	})
+
 	config := server.Config{Addr: apache.Addr, DataDir: t.TempDir(), Import: server.Import{Path: apache.Dir}}
 	s, err := server.Start(config)
 	check(nil, err)

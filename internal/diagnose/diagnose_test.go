@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -130,7 +131,18 @@ func testEnsemble(t *testing.T, addrs []string, kill func(int)) {
 
 func TestBlockedWords(t *testing.T) {
 	t.Run("apache", func(t *testing.T) {
-		testBlockedWords(t, zktest.StartApache(t, zktest.ApacheOptions{Config: []string{"4lw.commands.whitelist=srvr"}}).Addr)
+		ca := zktest.NewCA(t)
+		secure, config := ca.SecurePort(t)
+		testBlockedWords(t, zktest.StartApache(t, zktest.ApacheOptions{Config: append(config, "4lw.commands.whitelist=srvr")}).Addr)
+
+		e := ensembleOf(nil, secure)
+		if m := must(e.Survey(t.Context())).Members[0]; !strings.Contains(m.Problem, "expect TLS") {
+			t.Errorf("without TLS, got %+v", m)
+		}
+		e.Options.TLS = &tls.Config{RootCAs: ca.Pool, Certificates: []tls.Certificate{ca.Issue(t, "operator").TLS}}
+		if m := must(e.Survey(t.Context())).Members[0]; m.Role != Standalone {
+			t.Errorf("with TLS, got %+v", m)
+		}
 	})
 	t.Run("gozk", func(t *testing.T) {
 		config := t.TempDir() + "/zoo.cfg"

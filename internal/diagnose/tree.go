@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -70,11 +71,12 @@ func (r *Report) checkQuotas(ctx context.Context, zk *client.Client, root string
 	limits := map[string]wire.Quota{}
 	return walk.Walk(ctx, zk, wire.QuotaPath, walk.Options{Data: true}, func(node *walk.Node) error {
 		holder, name := wire.Split(node.Path)
+		unreadable := errors.Is(node.Err, wire.ErrNoAuth)
 		path := cmp.Or(strings.TrimPrefix(holder, wire.QuotaPath), "/")
 		switch limit, limited := limits[path]; {
-		case node.Err != nil && !wire.Within(node.Path, root): // else the walk of root has reported it
+		case unreadable && !wire.Within(node.Path, root): // else the walk of root has reported it
 			r.checkNode(node)
-		case node.Err != nil, !wire.Within(path, root) && !wire.Within(root, path):
+		case unreadable, !wire.Within(path, root) && !wire.Within(root, path):
 		case name == wire.QuotaLimitsNode: // which sorts before the other
 			limits[path] = wire.ParseQuota(node.Data)
 		case name == wire.QuotaStatsNode && limited:

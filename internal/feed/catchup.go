@@ -38,11 +38,11 @@ func (f *Feed) catchUp(ctx context.Context, preface string) error {
 		if passOver(passed); known {
 			expected = expected[1:]
 		}
-		if node.Err != nil {
-			unreadable = node.Path
-			return nil
+		if node.Err == nil {
+			return f.compare(node, missed)
 		}
-		return f.compare(node, missed)
+		unreadable = node.Path
+		return nil //nolint:nilerr // scan has told of it
 	})
 	if err != nil {
 		return err

@@ -140,7 +140,7 @@ func (r *rig) offline(during func()) {
 func TestFeed(t *testing.T) {
 	zktest.OnBothServers(t, func(t *testing.T, addr string) {
 		for name, test := range map[string]func(*rig){
-			"one node": oneNode, "late values": lateValues, "reconnect": reconnect, "expiry": expiry, "overflow": overflow, "mirror": mirror,
+			"one node": oneNode, "late values": lateValues, "reconnect": reconnect, "expiry": expiry, "overflow": overflow, "mirror": mirror, "unreadable": unreadable,
 		} {
 			t.Run(name, func(t *testing.T) { test(newRig(t, addr)) })
 		}
@@ -180,6 +180,22 @@ func reconnect(r *rig) {
 	r.expect("/changed=2! +/new=4! -/remade! +/remade=3! -/gone/child! -/gone!")
 	r.write("/changed=5")
 	r.expect("/changed=5")
+}
+
+// unreadable checks that a subtree which was locked meanwhile is not taken for deleted.
+func unreadable(r *rig) {
+	r.write("+ +/locked +/locked/child +/z")
+	r.start(Options{Recursive: true}, 0)
+	r.offline(func() {
+		r.write("-/z")
+		if _, err := r.writer.SetACL(r.Context(), r.root+"/locked", []wire.ACL{{Identity: wire.OpenACL()[0].Identity, Perms: wire.PermAdmin}}, -1); err != nil {
+			r.Fatal(err)
+		}
+	})
+	r.awaitNotice("Insufficient permission")
+	r.expect("-/z!")
+	r.write("=last")
+	r.expect("=last")
 }
 
 func expiry(r *rig) {

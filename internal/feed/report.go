@@ -15,7 +15,7 @@ const readAhead = 64
 func (f *Feed) report(ctx context.Context, event wire.Event) error {
 	change := Change{Event: event}
 	before, existed := f.known[event.Path]
-	repeated := false
+	var repeated bool
 	switch event.Type {
 	case wire.EventNodeDeleted:
 		delete(f.known, event.Path)
@@ -60,7 +60,7 @@ func (f *Feed) valueAfter(ctx context.Context, event wire.Event) (*walk.Node, ma
 	}
 	switch node := f.read[path]; {
 	case node == nil:
-	case node.Err != nil:
+	case node.Stat == wire.Stat{}: // it may not be read, and its Err says so
 		delete(f.read, path)
 		return node, expected, nil
 	case node.Stat.Czxid != expected.czxid && f.queue.holds(wire.EventNodeDeleted, path): // perhaps its successor

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -225,12 +226,12 @@ func TestRealDirectories(t *testing.T) {
 func expectFromEachSnapshot(t *testing.T, source Source, want listing) {
 	t.Helper()
 	snapshots, fuzzy := must(findFiles(source)).snapshots, 0
-	for i := len(snapshots) - 1; i >= 0; i-- {
-		if s, err := readSnapshot(snapshots[i]); err == nil && s.reach > s.zxid {
+	for _, snapshot := range slices.Backward(snapshots) {
+		if s, err := readSnapshot(snapshot); err == nil && s.reach > s.zxid {
 			fuzzy++
 		}
 		expect(t, source, want)
-		if err := os.Remove(snapshots[i].path); err != nil {
+		if err := os.Remove(snapshot.path); err != nil {
 			t.Fatal(err)
 		}
 	}
