@@ -17,21 +17,21 @@ import (
 // sequenceDigits is the width of the number that a server appends to a sequential node.
 const sequenceDigits = 10
 
-// splitSequence parts a sequential node's name into what was asked for and the number.
-func splitSequence(name string) (prefix string, sequence int, ok bool) {
+// splitSequence parts a sequential node's name into what was asked for and the digits.
+// Any other name has no digits.
+func splitSequence(name string) (prefix, digits string) {
 	cut := len(name) - sequenceDigits
-	if cut < 0 {
-		return "", 0, false
+	if cut < 0 || strings.Trim(name[cut:], "0123456789") != "" {
+		return name, ""
 	}
-	number, err := strconv.ParseUint(name[cut:], 10, 31)
-	return name[:cut], int(number), err == nil
+	return name[:cut], name[cut:]
 }
 
 // inLine returns the sequential names whose prefix is wanted, oldest first.
 func inLine(names []string, wanted func(prefix string) bool) []string {
 	line := slices.DeleteFunc(names, func(name string) bool {
-		prefix, _, ok := splitSequence(name)
-		return !ok || !wanted(prefix)
+		prefix, digits := splitSequence(name)
+		return digits == "" || !wanted(prefix)
 	})
 	slices.SortFunc(line, func(a, b string) int {
 		return cmp.Or(strings.Compare(a[len(a)-sequenceDigits:], b[len(b)-sequenceDigits:]), strings.Compare(a, b))
