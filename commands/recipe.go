@@ -13,11 +13,11 @@ import (
 	"github.com/gozk/gozk/internal/recipe"
 )
 
-// participant returns the session as recipes use it. A person is told when it has to wait.
+// participant returns the session as recipes use it. The prompt says when it has to wait.
 func (c *Call) participant(ctx context.Context) (recipe.Participant, error) {
 	zk, err := c.Client(ctx)
 	p := recipe.Participant{Client: zk}
-	if c.command.Effect >= Write {
+	if c.AtPrompt() && c.command.Effect >= Write {
 		p.Trace.Waits = func(string) { c.Printer.Progress("Waiting; Ctrl-C gives up") }
 	}
 	return p, err

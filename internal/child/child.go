@@ -80,5 +80,8 @@ func (g Guard) supervise(group *group, signals <-chan os.Signal) int {
 		case <-poll:
 		}
 	}
+	if disturbed {
+		group.signal(syscall.SIGKILL) // for any that was born while the group was being counted
+	}
 	return end.status
 }

@@ -81,7 +81,7 @@ func (g *group) forward(s os.Signal) (ends bool) {
 
 func (g *group) signal(s syscall.Signal) { _ = syscall.Kill(-g.id, s) } // it may be empty by now
 
-func (g *group) alive() bool { return syscall.Kill(-g.id, 0) == nil }
+func (g *group) alive() bool { return syscall.Kill(-g.id, 0) == nil && !onlyZombies(g.id) }
 
 func (g *group) close() {
 	g.terminal.close()

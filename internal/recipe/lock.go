@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/wire"
@@ -103,6 +104,9 @@ func (p Participant) awaitTurn(ctx context.Context, node string, kind Kind) erro
 		}
 		ahead := blocker(line[:place], kind)
 		if ahead == "" {
+			if time.Since(p.Client.LastContact()) > p.Client.SessionTimeout()/2 {
+				continue // an answer so old leaves no time to use the lock
+			}
 			return nil
 		}
 		// Unlike exists, a get leaves no watch on a node that has gone.
