@@ -114,10 +114,13 @@ func (s *Server) describeEnsemble(e *Ensemble) (_ *consensus.Ensemble, err error
 
 // putFirstMembers prepares the tree that a new ensemble starts with. Any snapshot replaces it.
 func (s *Server) putFirstMembers() {
-	_ = s.tree.Put(wire.ConfigPath, tree.Record{ // cannot fail: every tree has the node
-		Data: appendVersion(formatMembers(s.config.Ensemble.Members), 0), Aversion: -1,
-		ACL: []wire.ACL{{Perms: wire.PermRead, Identity: wire.OpenACL()[0].Identity}},
-	})
+	s.putConfig(appendVersion(formatMembers(s.config.Ensemble.Members), 0))
+}
+
+func (s *Server) putConfig(data []byte) {
+	acl := wire.OpenACL()
+	acl[0].Perms = wire.PermRead
+	_ = s.tree.Put(wire.ConfigPath, tree.Record{Data: data, ACL: acl, Aversion: -1}) // cannot fail: every tree has the node
 }
 
 func appendVersion(members []byte, zxid int64) []byte {

@@ -39,12 +39,13 @@ func (s *Server) writeIsReadOnly(w io.Writer) {
 	fmt.Fprint(w, cmp.Or(map[string]string{"": "null", modeReadOnly: "ro"}[s.Mode()], "rw"))
 }
 
-// servingChanged sends clients elsewhere when the majority is lost, and has read-only
-// clients start afresh when it is back.
-func (m *machine) servingChanged(serving bool) {
-	for _, c := range m.conns.all() {
+// dropMisplaced sends clients elsewhere when the majority is lost, and has read-only clients
+// start afresh when it is back. A member that kept answering pings would let a client believe
+// in a session, and its locks, that the others have ended.
+func (s *Server) dropMisplaced(serving bool) {
+	for _, c := range s.conns.all() {
 		c.mu.Lock()
-		misplaced := c.readOnly == serving
+		misplaced := c.readOnly == serving && (c.session.ID != 0 || c.pending.len() > 0) // not an admin word
 		c.mu.Unlock()
 		if misplaced {
 			c.close()
@@ -72,9 +73,6 @@ func (c *conn) attachReadOnly(request wire.ConnectRequest, claim tree.Session) e
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s.node.Status().Serving { // servingChanged has been by already
-		return errFinished
-	}
 	c.session, c.readOnly = claim, true
 	c.batch().Handshake(wire.ConnectResponse{
 		TimeoutMillis: claim.TimeoutMillis, SessionID: claim.ID, Password: claim.Password[:],

@@ -5,12 +5,15 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/gozk/gozk/internal/wire"
 	"github.com/gozk/gozk/internal/zktest"
 	"github.com/gozk/gozk/server"
+	"github.com/gozk/gozk/server/internal/consensus"
+	"github.com/gozk/gozk/server/internal/storage/storagetest"
 )
 
 const superLogin = "super:power"
@@ -169,6 +172,52 @@ func TestMinorityStopsOrServesReads(t *testing.T) {
 	c.start(1)
 	reader.expectClosed()
 	before.resume(c.addr(0)).must(setOp("/a", "the session outlived the outage"))
+}
+
+func TestHungDiskSendsClientsElsewhere(t *testing.T) {
+	var hung atomic.Bool
+	release := make(chan struct{})
+	defer close(release)
+	c := startCluster(t, 3, func(c *server.Config) {
+		if c.Ensemble.ID == 0 {
+			c.AdjustLog(func(c *consensus.Config) {
+				c.FS = &storagetest.Disk{Before: func(string, string) error {
+					if hung.Load() {
+						<-release
+					}
+					return nil
+				}}
+			})
+		}
+	})
+	stranded, other := connectPeer(t, c.addr(0)), connectPeer(t, c.addr(1))
+	hung.Store(true)
+	other.must(createOp("/a", "", wire.Persistent))
+	stranded.expectClosed()
+	stranded.resume(c.addr(2)).must(existsOp("/a"))
+}
+
+func TestImportMovesDataBetweenKindsOfServer(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	alone := startServer(t, server.Config{DataDir: dir})
+	p := connectPeer(t, alone.Addr())
+	p.must(createOp("/a", "first", wire.Ephemeral))
+	same(t, "stopping", alone.Close(), nil)
+
+	c := newCluster(t, 3, nil)
+	c.configs[0].Import.Path = dir
+	for i := range 3 {
+		c.start(i)
+	}
+	c.await(2, "follower", "leader")
+	p.resume(c.addr(2)).must(setOp("/a", "second"))
+	same(t, "members", len(c.servers[2].Members()), 3)
+	c.stop(2)
+
+	p = connectPeer(t, startServer(t, server.Config{Import: server.Import{Path: c.configs[2].DataDir}}).Addr())
+	same(t, "data", string(p.must(getOp("/a")).Data), "second")
+	same(t, "members", string(p.must(getOp(wire.ConfigPath)).Data), "")
 }
 
 func readOnlyRequest() wire.ConnectRequest {

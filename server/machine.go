@@ -245,7 +245,7 @@ func (m *machine) Restore(r io.Reader) error {
 // StatusChanged gives every session a full timeout, since a new leader has heard from none.
 func (m *machine) StatusChanged(status consensus.Status) {
 	if status.Serving != m.status.Serving {
-		m.servingChanged(status.Serving)
+		m.dropMisplaced(status.Serving)
 	}
 	m.status = status
 	m.reaper.forgetAll()

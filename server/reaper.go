@@ -44,6 +44,9 @@ func (s *Server) reportLiveSessions() {
 		case <-s.node.Done():
 			return
 		case <-time.After(reaper.interval):
+			if s.config.Ensemble != nil { // the log's goroutine cannot do this while its disk hangs
+				s.dropMisplaced(s.node.Status().Serving)
+			}
 			s.node.SendToLeader(wire.AppendList(wire.AppendInt64(nil, reaper.id), s.conns.liveSessions(), wire.AppendInt64))
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	pb "go.etcd.io/raft/v3/raftpb"
 )
 
-// maxHandshakes bounds the callers that have not yet said who they are. The oldest makes
+// maxHandshakes bounds the callers that have not yet shown the cluster id. The oldest makes
 // way, so that idle strangers cannot keep members out.
 const maxHandshakes = 64
 
@@ -32,7 +32,7 @@ func (t *transport) accept() {
 			evict()
 		}
 		handshakes[i] = func() {
-			if !c.greeted.Load() {
+			if !c.proven.Load() {
 				c.close()
 			}
 		}
@@ -67,7 +67,7 @@ func (t *transport) serve(c *conn) {
 	t.countCaller(memberOf(c.peer.node), 1)
 	defer t.countCaller(memberOf(c.peer.node), -1)
 	t.node.background.Go(func() { t.showLife(c) })
-	if t.servePackets(c) {
+	if t.servePackets(c); c.proven.Load() {
 		t.node.post(func() error { return t.node.peerLeft(c.peer.node) })
 	}
 }
@@ -99,25 +99,27 @@ func (t *transport) showLife(c *conn) {
 	}
 }
 
-// servePackets reports whether the caller proved to be of this ensemble.
-func (t *transport) servePackets(c *conn) (known bool) {
+func (t *transport) servePackets(c *conn) {
 	n, r := t.node, bufio.NewReaderSize(c, 64<<10)
 	var buf []byte
-	for {
+	for limit := uint32(maxHello); ; {
 		var err error
-		if buf, err = readFrame(r, buf, maxPacket); err != nil {
-			return known
+		if buf, err = readFrame(r, buf, limit); err != nil {
+			return
 		}
 		cluster, p, err := decodePacket(buf)
 		if err != nil || p.raft != nil && p.raft.GetFrom() != c.peer.node {
-			return known
+			return
 		}
 		ours := t.cluster.Load()
-		if !known && cluster != 0 && (cluster == ours || ours == 0) {
-			known = true
+		if limit != maxPacket && cluster != 0 && (cluster == ours || ours == 0) {
+			limit = maxPacket
+			c.proven.Store(true)
+			t.haveData.Store(c.peer.node, true)
 			t.introduce(memberOf(c.peer.node), c.peer.reachableAt(c.stream.RemoteAddr()))
 		}
 		switch {
+		case cluster == 0 && t.hasData(c.peer.node): // so this is somebody else
 		case p.raft != nil:
 			n.post(func() error { return n.step(cluster, p.raft) })
 		case p.note != nil && cluster == ours:
@@ -129,6 +131,11 @@ func (t *transport) servePackets(c *conn) (known bool) {
 			})
 		}
 	}
+}
+
+func (t *transport) hasData(node uint64) bool {
+	_, ok := t.haveData.Load(node)
+	return ok
 }
 
 func (t *transport) serveSnapshot(c *conn) error {
@@ -143,6 +150,7 @@ func (t *transport) serveSnapshot(c *conn) error {
 	if p.raft.GetType() != pb.MsgSnap || p.raft.GetTo() != t.self || !admits(t.cluster.Load(), cluster, p.raft) {
 		return errors.New("it is not meant for this member")
 	}
+	c.proven.Store(true)
 	if err := t.node.receiveSnapshot(cluster, p.raft, c); err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ type conn struct {
 	ctx      context.Context
 	close    context.CancelFunc
 	peer     hello
-	greeted  atomic.Bool
+	proven   atomic.Bool // the caller is of this ensemble
 }
 
 func (t *transport) newConn(ctx context.Context, raw net.Conn) *conn {
@@ -148,7 +148,6 @@ func (t *transport) greet(c *conn, why purpose) error {
 	case memberOf(c.peer.node) == memberOf(t.self):
 		return fmt.Errorf("it is %s, as this member is", describe(memberOf(t.self)))
 	}
-	c.greeted.Store(true)
 	return nil
 }
 

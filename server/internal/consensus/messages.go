@@ -62,10 +62,12 @@ func (n *Node) step(cluster uint64, m *pb.Message) error {
 	return nil
 }
 
-// admits applies the cluster id. A node that has none yet may answer, and be spoken to.
+// admits applies the cluster id. A node that has none yet may be spoken to, and may give the
+// answers of a node without a log.
 func admits(ours, theirs uint64, m *pb.Message) bool {
 	if theirs == 0 {
-		return ours != 0 && (isPromise(m) || m.GetType() == pb.MsgHeartbeatResp)
+		claimsEntries := m.GetIndex() > 0 && !m.GetReject()
+		return ours != 0 && !claimsEntries && (isPromise(m) || m.GetType() == pb.MsgHeartbeatResp)
 	}
 	return ours == 0 || ours == theirs
 }

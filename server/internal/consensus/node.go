@@ -29,12 +29,13 @@ type Node struct {
 	done       chan struct{}
 	err        error
 
-	inbox  inbox
-	wake   chan struct{}
-	events chan func() error // run by the loop
-	status atomic.Pointer[Status]
-	roster atomic.Pointer[group]
-	inStep atomic.Pointer[[]int]
+	inbox       inbox
+	wake        chan struct{}
+	events      chan func() error // run by the loop
+	status      atomic.Pointer[Status]
+	servesUntil atomic.Pointer[time.Time] // nil for a sole voter
+	roster      atomic.Pointer[group]
+	inStep      atomic.Pointer[[]int]
 
 	// The rest belongs to the loop.
 	raft      *raft.RawNode
@@ -80,8 +81,15 @@ func Start(config Config, machine StateMachine) (*Node, error) {
 	return n, nil
 }
 
-// Status returns what StatusChanged was last told.
-func (n *Node) Status() Status { return *n.status.Load() }
+// Status returns what StatusChanged was last told, except that Serving lapses on time even
+// while the node waits for a disk that hangs, and so can tell nobody.
+func (n *Node) Status() Status {
+	status := *n.status.Load()
+	if until := n.servesUntil.Load(); until != nil && time.Now().After(*until) {
+		status.Serving = false
+	}
+	return status
+}
 
 // DiskUsage returns the bytes that snapshots and logs take.
 func (n *Node) DiskUsage() (snapshots, logs int64) {
@@ -201,10 +209,13 @@ func (n *Node) publishStatus() {
 	}
 	if n.leads() && len(n.group.voters) == 1 && n.applied.Term == n.state.Term {
 		status.Serving = true
+		n.servesUntil.Store(nil)
 	} else if n.transport != nil {
-		status.Serving = time.Since(n.barriers.confirmed) < servingTicks*n.tick
+		until := n.barriers.confirmed.Add(servingTicks * n.tick)
+		status.Serving = time.Now().Before(until)
+		n.servesUntil.Store(&until)
 	}
-	if status != n.Status() {
+	if status != *n.status.Load() {
 		n.status.Store(new(status))
 		if n.transport != nil {
 			n.logger.Info("ensemble", "role", status.Role, "leader", status.Leader, "term", status.Term, "serving", status.Serving)

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"go.etcd.io/raft/v3"
-	pb "go.etcd.io/raft/v3/raftpb"
 
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -148,15 +147,18 @@ func (n *Node) propose() {
 	}
 }
 
-func (n *Node) applyBatch(e *pb.Entry) error {
-	d := wire.NewDecoder(e.GetData())
+func (n *Node) applyBatch(data []byte, term uint64) error {
+	if len(data) == 0 { // a new leader's first entry
+		return nil
+	}
+	d := wire.NewDecoder(data)
 	member, id, previous := int(d.Int32()), uint64(d.Int64()), uint64(d.Int64())
 	if d.Err() != nil || previous != n.group.lastBatch[member] {
 		return d.Err()
 	}
 	n.group.lastBatch[member] = id
 	for len(d.Rest()) > 0 {
-		n.entries = append(n.entries, Entry{Data: d.Buffer(), Term: e.GetTerm()})
+		n.entries = append(n.entries, Entry{Data: d.Buffer(), Term: term})
 	}
 	if d.Err() != nil {
 		return d.Err()

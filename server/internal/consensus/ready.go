@@ -101,8 +101,8 @@ func (n *Node) apply(committed []*pb.Entry) error {
 		var err error
 		if e.GetType() != pb.EntryNormal {
 			err = n.applyChange(e)
-		} else if len(e.GetData()) > 0 { // a new leader's first entry is empty
-			err = n.applyBatch(e)
+		} else {
+			err = n.applyBatch(e.GetData(), e.GetTerm())
 		}
 		if err != nil {
 			return fmt.Errorf("cannot apply log entry %d: %w", e.GetIndex(), err)

@@ -25,6 +25,7 @@ type transport struct {
 	peers   map[int]*peer
 	callers map[int]int // open connections, by member
 
+	haveData      sync.Map // the nodes that have shown the cluster id
 	lastComplaint atomic.Int64
 }
 
@@ -174,22 +175,31 @@ func (t *transport) pump(c *conn, p *peer) (err error) {
 	defer ping.Stop()
 	w := bufio.NewWriterSize(c, 64<<10)
 	var buf []byte
-	for err == nil {
-		var next packet
-		select {
-		case next = <-p.queue:
-		case <-ping.C:
-		case err := <-closed:
-			return err
+	var next packet
+	var shown uint64
+	for {
+		cluster := t.cluster.Load()
+		if buf = buf[:0]; cluster != shown { // only a small packet is taken on trust
+			buf, _ = packet{}.appendTo(buf, cluster)
+			shown = cluster
 		}
-		if buf, err = next.appendTo(buf[:0], t.cluster.Load()); err == nil {
+		if buf, err = next.appendTo(buf, cluster); err == nil {
 			_, err = w.Write(buf)
 		}
 		if err == nil && len(p.queue) == 0 {
 			err = w.Flush()
 		}
+		if err != nil {
+			return err
+		}
+		select {
+		case next = <-p.queue:
+		case <-ping.C:
+			next = packet{}
+		case err := <-closed:
+			return err
+		}
 	}
-	return err
 }
 
 // sendSnapshot sends m and what content writes on a connection of their own, so that

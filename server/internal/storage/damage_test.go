@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -91,6 +93,18 @@ func TestLostFilesStopTheStart(t *testing.T) {
 	}
 	check(os.Truncate(middle, int64(len(whole[middle])-1)))
 	expectError(t, dir, middle+" is damaged at offset")
+}
+
+func TestReadRepairsNothing(t *testing.T) {
+	dir, words := withHistory(t)
+	log := newest(dir, "log-*")
+	check(os.WriteFile(log, append(must(os.ReadFile(log)), "torn"...), 0o600))
+	flip(newest(dir, "snapshot-*"), 50)
+	before := pictureOf(dir)
+	entries := must(storage.Read(dir, slog.New(slog.DiscardHandler), func(io.Reader) error { return nil })).Entries
+	if string(entries[len(entries)-1].Data) != words[len(words)-1] || !reflect.DeepEqual(pictureOf(dir), before) {
+		t.Errorf("read %d entries, and left %q", len(entries), files(dir, "*"))
+	}
 }
 
 func TestOldFilesAreRemoved(t *testing.T) {

@@ -78,7 +78,7 @@ func makeDir(fsys FS, dir string) error {
 
 // refuseApache keeps a server from starting empty in a directory whose owner expects data.
 func (s *Store) refuseApache() error {
-	if ours, _ := s.list(snapshotPrefix); len(ours) > 0 {
+	if HoldsData(s.dir) {
 		return nil
 	}
 	for _, dir := range []string{filepath.Join(s.dir, "version-2"), s.dir} {
