@@ -197,7 +197,7 @@ func dataDifference(a, b []byte) []string {
 	switch {
 	case bulk.SameData(a, b):
 		return nil
-	case len(a) == 0 || len(b) == 0 || !isText(a) || !isText(b) || !strings.Contains(string(a)+string(b), "\n"):
+	case len(a) == 0 || len(b) == 0 || !output.IsText(a) || !output.IsText(b) || !strings.Contains(string(a)+string(b), "\n"):
 		return []string{"-" + valueSummary(a), "+" + valueSummary(b)}
 	}
 	const headerLines = 3
@@ -213,7 +213,7 @@ func valueSummary(data []byte) string {
 		return "(no data)"
 	case len(data) == 0:
 		return "(empty)"
-	case !isText(data):
+	case !output.IsText(data):
 		return "(binary, " + counted(len(data), "byte") + ")"
 	default:
 		return output.OneLine(string(data))

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/gozk/gozk/internal/editor"
+	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/syntax"
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -34,7 +35,7 @@ func edit(ctx context.Context, c *Call) error {
 	if err != nil {
 		return err
 	}
-	if !isText(before.Data) {
+	if !output.IsText(before.Data) {
 		return fmt.Errorf("%s holds binary data, which an editor may damage\nUse `get --raw` and `set --file`.", path)
 	}
 	_, name := wire.Split(path)

@@ -86,7 +86,7 @@ func (v grepValue) Text(w *output.Writer) {
 			w.Print("    ")
 			before, match, after = clipStart(before), clipEnd(match), clipEnd(after)
 		}
-		if !isText(v.Bytes()) {
+		if !output.IsText(v.Bytes()) {
 			w.Println(valueSummary(v.Bytes()))
 			return
 		}

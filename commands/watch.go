@@ -1,13 +1,11 @@
 package commands
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
@@ -176,7 +174,7 @@ func (v changeValue) Text(w *output.Writer) {
 		line(output.Faint, "null")
 	case w.Terminal() && len(data) > longestShown:
 		line(output.Faint, fmt.Sprintf("(%d bytes; `get` shows them)", len(data)))
-	case w.Terminal() && !isText(data):
+	case w.Terminal() && !output.IsText(data):
 		w.HexDump(data)
 	default:
 		line(output.Plain, strings.ReplaceAll(strings.TrimSuffix(string(data), "\n"), "\n", "\n"+indent))
@@ -188,5 +186,3 @@ func (v changeValue) Text(w *output.Writer) {
 		line(output.Bad, "- "+name)
 	}
 }
-
-func isText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }

@@ -42,7 +42,7 @@ func (f *Feed) catchUp(ctx context.Context, preface string) error {
 			return f.compare(node, missed)
 		}
 		unreadable = node.Path
-		return nil //nolint:nilerr // scan has told of it
+		return nil
 	})
 	if err != nil {
 		return err

@@ -17,12 +17,15 @@ func (w *Writer) Data(data []byte) {
 		w.Print("\n")
 	case !w.terminal:
 		w.Println(string(data))
-	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
+	case !IsText(data):
 		w.HexDump(data)
 	case !w.JSON(data):
 		w.Println(strings.ReplaceAll(string(data), "\r\n", "\n"))
 	}
 }
+
+// IsText tells text from binary data.
+func IsText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
 
 // maxIndentDepth keeps deep nesting from turning a small value into a huge one.
 const maxIndentDepth = 64
