@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 // keepHeapTight sets how much garbage may build up between collections. Go's default, as much
@@ -15,15 +16,35 @@ func keepHeapTight() {
 	}
 }
 
+const leastGarbage = 32 << 20
+
+var loading atomic.Bool
+
+// relaxHeapWhileLoading is for a server that reads its data. Most of what it allocates then
+// stays live, so frequent collections would only slow the start.
+func relaxHeapWhileLoading() (done func()) {
+	loading.Store(true)
+	return func() {
+		loading.Store(false)
+		if liveHeap() > leastGarbage {
+			go debug.FreeOSMemory()
+		}
+	}
+}
+
 // retuneCollector runs after each collection.
 func retuneCollector(struct{}) {
-	const (
-		leastGarbage = 32 << 20
-		leastPercent = 20
-		smallestHeap = 4 << 20 // that Go reckons with
-	)
+	const smallestHeap = 4 << 20 // that Go reckons with
+	leastPercent := 20
+	if loading.Load() {
+		leastPercent = 100
+	}
+	debug.SetGCPercent(max(leastPercent, int(100*leastGarbage/max(liveHeap(), smallestHeap))))
+	runtime.AddCleanup(new(*byte), retuneCollector, struct{}{})
+}
+
+func liveHeap() uint64 {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(max(leastPercent, int(100*leastGarbage/max(live[0].Value.Uint64(), smallestHeap))))
-	runtime.AddCleanup(new(*byte), retuneCollector, struct{}{})
+	return live[0].Value.Uint64()
 }

@@ -92,6 +92,7 @@ func (f *standaloneFlags) start(c server.Config) (_ *server.Server, err error) {
 	if err != nil {
 		return nil, err
 	}
+	defer relaxHeapWhileLoading()()
 	s, err := server.Start(c)
 	return s, withPortHint(err)
 }

@@ -41,8 +41,8 @@ type Config struct {
 	EnforceQuota bool
 
 	MaxRequestBytes          int // by default 1 MiB less a byte, like jute.maxbuffer
-	MaxConnections           int // by default 20,000
-	MaxConnectionsPerAddress int // by default 10,000
+	MaxConnections           int // by default 20,000, and always below the limit of open files
+	MaxConnectionsPerAddress int // by default three quarters of MaxConnections
 	MaxWatchesPerConnection  int // by default 1,000,000
 
 	// AdminWords lists the four-letter words to answer besides srvr; "*" is all. If it is
@@ -62,6 +62,8 @@ type Config struct {
 const (
 	handshakeTimeout   = 10 * time.Second // also bounds an admin word, and a last reply
 	maxHandshakeBytes  = 1 << 10
+	reservedFiles      = 128 // kept from clients, lest a flood of them leave the log no file to open
+	maxMetricsClients  = 16
 	maxRequestLimit    = 32 << 20
 	maxPendingRequests = 1024      // unanswered, past which a connection is not read from
 	maxPendingBytes    = 2 << 20   // of those requests, likewise
@@ -81,8 +83,8 @@ func (c Config) withDefaults() Config {
 	c.MaxSessionTimeout = cmp.Or(c.MaxSessionTimeout, 20*c.TickTime)
 	c.SweepInterval = cmp.Or(c.SweepInterval, time.Second)
 	c.MaxRequestBytes = cmp.Or(c.MaxRequestBytes, wire.MaxRequest)
-	c.MaxConnections = cmp.Or(c.MaxConnections, 20_000)
-	c.MaxConnectionsPerAddress = cmp.Or(c.MaxConnectionsPerAddress, 10_000)
+	c.MaxConnections = min(cmp.Or(c.MaxConnections, 20_000), max(openFileLimit()-reservedFiles, 1))
+	c.MaxConnectionsPerAddress = cmp.Or(c.MaxConnectionsPerAddress, c.MaxConnections-c.MaxConnections/4)
 	c.MaxWatchesPerConnection = cmp.Or(c.MaxWatchesPerConnection, 1_000_000)
 	return c
 }

@@ -3,6 +3,7 @@ package server_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -40,12 +41,7 @@ func TestStopsCleanlyOnSIGTERM(t *testing.T) {
 	var log strings.Builder
 	cmd := zktest.Gozk(t, "server", "--config", zooCfg)
 	cmd.Stderr = &log
-	stdout, _ := cmd.StdoutPipe()
-	same(t, "start", cmd.Start(), nil)
-	var addr string
-	_, err := fmt.Fscanf(stdout, "listening on %s\n", &addr)
-	same(t, "the first line", err, nil)
-	p := connectPeer(t, addr)
+	p := connectPeer(t, startProcess(t, cmd))
 	same(t, "signal", cmd.Process.Signal(syscall.SIGTERM), nil)
 	same(t, "exit", cmd.Wait(), nil)
 	p.expectClosed()
@@ -85,4 +81,29 @@ func TestStartErrorsSayWhatToDo(t *testing.T) {
 		}
 	}
 	connectPeer(t, taken).expect(wire.ErrNoNode, existsOp("/n"))
+}
+
+func TestFloodOfConnectionsLeavesTheLogItsFiles(t *testing.T) {
+	cmd := zktest.Gozk(t, "server", "--standalone", "--config",
+		writeLines(t, "dataDir="+t.TempDir(), "clientPort=0", "clientPortAddress=127.0.0.1", "maxClientCnxns=0"))
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -n 200 && exec "$0" "$@"`}, cmd.Args...)
+	addr := startProcess(t, cmd)
+	defer cmd.Wait()         //nolint:errcheck // it is killed
+	defer cmd.Process.Kill() //nolint:errcheck // it is running
+	writer := connectPeer(t, addr)
+	for range 250 {
+		dialPeer(t, addr)
+	}
+	dialPeer(t, addr).expectClosed()
+	for range 20 { // more than one file of the log holds
+		writer.must(setOp("/", strings.Repeat("x", 1_000_000)))
+	}
+}
+
+func startProcess(t *testing.T, cmd *exec.Cmd) (addr string) {
+	stdout, _ := cmd.StdoutPipe()
+	same(t, "start", cmd.Start(), nil)
+	_, err := fmt.Fscanf(stdout, "listening on %s\n", &addr)
+	same(t, "the first line", err, nil)
+	return addr
 }

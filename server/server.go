@@ -19,6 +19,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/net/netutil"
+
 	"github.com/gozk/gozk/server/internal/consensus"
 	"github.com/gozk/gozk/server/internal/tree"
 	"github.com/gozk/gozk/server/internal/watch"
@@ -89,7 +91,7 @@ func (s *Server) run() {
 		s.workers.Go(func() { s.accept(l) })
 	}
 	if s.metrics != nil {
-		s.workers.Go(func() { _ = s.metrics.Serve(s.metricsListener) })
+		s.workers.Go(func() { _ = s.metrics.Serve(netutil.LimitListener(s.metricsListener, maxMetricsClients)) })
 	}
 	s.reportLiveSessions()
 	s.closeListeners()
