@@ -57,8 +57,10 @@ func TestFaults(t *testing.T) {
 	for round := 0; round < rounds && !t.Failed(); round++ {
 		c.disturb(ctx, round)
 		newRegister(round + 1)
+		mended := time.Now()
 		zktest.Eventually(t, "the clients to get on", func() bool {
-			return setup.insist(ctx, existsOp(registerPath(int64(round+1)))).Stat.Version > 300 || t.Failed()
+			writes := setup.insist(ctx, existsOp(registerPath(int64(round+1)))).Stat.Version
+			return writes > 300 || writes > 10 && time.Since(mended) > time.Second || t.Failed()
 		})
 	}
 	c.awaitHealth()

@@ -115,6 +115,7 @@ func (t *transport) servePackets(c *conn) {
 		if limit != maxPacket && cluster != 0 && (cluster == ours || ours == 0) {
 			limit = maxPacket
 			c.proven.Store(true)
+			t.calledByEnsemble.Store(true)
 			t.haveData.Store(c.peer.node, true)
 			t.introduce(memberOf(c.peer.node), c.peer.reachableAt(c.stream.RemoteAddr()))
 		}

@@ -112,5 +112,6 @@ const (
 	probeTicks    = 4  // between checks that this node is up to date
 	servingTicks  = 40 // since the last such check, until the node stops serving
 	resendTicks   = 10 // without progress, until proposals are sent again
+	redialTicks   = 10 // at most, between tries to reach a peer
 	silenceTicks  = 80 // until a peer connection counts as dead
 )

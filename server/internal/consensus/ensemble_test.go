@@ -151,6 +151,21 @@ func TestEveryMemberCanBeReplaced(t *testing.T) {
 	}
 }
 
+func TestWipedFounderOfAGrownEnsembleRejoins(t *testing.T) {
+	c := newCluster(t, 3, "0")
+	c.start(0).write(t, "members 0 1 2")
+	c.initial = "members 0 1 2"
+	c.start(1)
+	c.start(2)
+	c.awaitVoters(1, 0, 1, 2)
+	c.awaitVoters(2, 0, 1, 2)
+	c.stop(0)
+	c.dirs[0], c.initial = t.TempDir(), "members 0"
+	if got := c.start(0).sync(t); !slices.Equal(got, []string{"members 0 1 2"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestMembersWithoutDisks(t *testing.T) {
 	c := newCluster(t, 3, "0 1 2")
 	for id := range c.nodes {

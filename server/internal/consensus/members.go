@@ -52,13 +52,11 @@ func (n *Node) tendMembers() error {
 func (n *Node) foundIfAllAreNew(members []Member) error {
 	var voters, learners []uint64
 	var missing []int
+	exists := n.transport.calledByEnsemble.Load()
 	for _, m := range members {
 		switch h := n.nodeAt(m.ID); {
 		case h.fingerprint != 0:
-			if n.ticks%(10*servingTicks) == servingTicks {
-				n.logger.Warn("this member has no data, and waits for the ensemble's leader to take it in")
-			}
-			return nil
+			exists = true
 		case h.node == 0 && !m.Observer:
 			missing = append(missing, m.ID)
 		case !m.Observer:
@@ -67,14 +65,19 @@ func (n *Node) foundIfAllAreNew(members []Member) error {
 			learners = append(learners, h.node)
 		}
 	}
-	if len(missing) > 0 && n.ticks%(10*servingTicks) == servingTicks {
+	switch warn := n.ticks%(10*servingTicks) == servingTicks; {
+	case exists && warn:
+		n.logger.Warn("this member has no data, and waits for the ensemble's leader to take it in")
+	case len(missing) > 0 && warn:
 		n.logger.Warn("a new ensemble starts once all of its voters are up", "missing", missing)
+	case exists || len(missing) > 0 || founder(members) != memberOf(n.state.Node):
+	case len(voters) == 1 && n.ticks < 3*redialTicks:
+		// It may have lost its disk after the ensemble grew, and then the others will call.
+	default:
+		n.logger.Info("founding a new ensemble")
+		return n.found(voters, learners)
 	}
-	if len(missing) > 0 || founder(members) != memberOf(n.state.Node) {
-		return nil
-	}
-	n.logger.Info("founding a new ensemble")
-	return n.found(voters, learners)
+	return nil
 }
 
 // InStep returns, on a leader, the other members that are connected and have caught up.

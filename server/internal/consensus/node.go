@@ -162,13 +162,11 @@ func (n *Node) run() (err error) {
 	return err
 }
 
-// post has the loop run event. It reports false if the node is stopping.
-func (n *Node) post(event func() error) bool {
+// post has the loop run event. A node that is stopping may not.
+func (n *Node) post(event func() error) {
 	select {
 	case n.events <- event:
-		return true
 	case <-n.ctx.Done():
-		return false
 	}
 }
 

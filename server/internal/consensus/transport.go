@@ -25,8 +25,9 @@ type transport struct {
 	peers   map[int]*peer
 	callers map[int]int // open connections, by member
 
-	haveData      sync.Map // the nodes that have shown the cluster id
-	lastComplaint atomic.Int64
+	calledByEnsemble atomic.Bool
+	haveData         sync.Map // the nodes that have shown the cluster id
+	lastComplaint    atomic.Int64
 }
 
 type peer struct {
@@ -129,7 +130,7 @@ func (t *transport) send(member int, p packet) bool {
 
 func (t *transport) keepConnected(ctx context.Context, p *peer) {
 	tick, reported := t.node.tick, ""
-	for pause := tick / 4; ; pause = min(2*pause, 10*tick) {
+	for pause := tick / 4; ; pause = min(2*pause, redialTicks*tick) {
 		c, err := t.dial(ctx, p, forPackets)
 		if err == nil {
 			t.node.logger.Info("connected to a member", "member", p.id)
