@@ -187,7 +187,7 @@ func mirrorTrees(_ *testing.T, o *operator) {
 	o.run("cp --mirror /a /b", "diff /a /b")
 	o.prints("ls -R /b", "/b", "/b/live", "/b/x")
 	o.fails("cp --mirror /a/x /a", "inside the other")
-	o.fails("cp --mirror /a /", "--force")
+	o.fails("import --mirror / --file f", "--force")
 	o.run("create /a/live")
 	o.fails("cp --mirror /a /b", "ephemeral node is in the way: /b/live")
 }

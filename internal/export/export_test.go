@@ -62,7 +62,7 @@ const version1 = `{"format":"gozk-export","version":1,"root":"/app"}
 {"path":"a/b","data_base64":"AP8="}
 {"path":"a-b","data":"null"}
 {"path":"z","unreadable":true}
-{"end":true,"nodes":5,"sha256":"SUM"}
+{"end":true,"nodes":5,"sha256":"82a4308573988849a2db650cef4e3916164b0806bb984d0dc4e3df19ad219161"}
 `
 
 func TestWrite(t *testing.T) {
