@@ -9,6 +9,7 @@ import (
 
 	"github.com/gozk/gozk/commands"
 	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/shell"
 )
 
 // clientFlags are what shell, exec and the launcher form share.
@@ -16,6 +17,7 @@ type clientFlags struct {
 	connection connectionFlags
 	standalone standaloneFlags
 	json       bool
+	log        shell.Log // of the standalone server
 }
 
 func (f *clientFlags) bind(flags *pflag.FlagSet) {
@@ -28,7 +30,7 @@ func (f *clientFlags) bind(flags *pflag.FlagSet) {
 
 // with gives use the settings for a session.
 func (f *clientFlags) with(use func(commands.Settings) error) error {
-	return f.standalone.serveDuring(&f.connection, func(target config.Target) error {
+	return f.standalone.serveDuring(&f.connection, &f.log, func(target config.Target) error {
 		return use(commands.Settings{Target: target, Printer: newPrinter(), JSON: f.json})
 	})
 }

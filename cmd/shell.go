@@ -37,6 +37,6 @@ func runShell(ctx context.Context, flags *clientFlags) error {
 	}
 	return flags.with(func(settings commands.Settings) error {
 		promptOwnsInterrupt.Store(true)
-		return shell.Run(ctx, settings)
+		return shell.Run(ctx, settings, &flags.log)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
 	"os"
@@ -14,7 +15,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gozk/gozk/internal/config"
-	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/server"
 )
 
@@ -41,13 +41,13 @@ func (f *standaloneFlags) bind(flags *pflag.FlagSet) {
 
 // serveDuring gives use the target that the flags name. With --standalone that is a server
 // which runs in this process until use returns.
-func (f *standaloneFlags) serveDuring(connection *connectionFlags, use func(config.Target) error) (err error) {
+func (f *standaloneFlags) serveDuring(connection *connectionFlags, log io.Writer, use func(config.Target) error) (err error) {
 	resolve := connection.resolve
 	switch {
 	case f.enabled && (connection.given["server"] != nil || connection.given["profile"] != nil):
 		return errors.New("--standalone runs a server of its own, so it cannot go with --server or --profile")
 	case f.enabled:
-		s, startErr := f.start(server.Config{Logger: newLogger(output.Stderr(), slog.LevelWarn)})
+		s, startErr := f.start(server.Config{Logger: newLogger(log, slog.LevelWarn)})
 		if startErr != nil {
 			return settingsError{startErr}
 		}

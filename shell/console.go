@@ -92,7 +92,7 @@ func (c *console) guarded(ctx context.Context, j job, work func(context.Context)
 	c.progress.start(j.name)
 	defer c.progress.stop()
 	c.guard(cancel)
-	defer c.unguard()
+	defer func() { c.unguard() }()
 	return work(ctx)
 }
 

@@ -33,12 +33,16 @@ type shell struct {
 
 // Run connects, then reads and runs commands from the terminal on standard input until the user
 // quits or ctx ends. However it ends, the session is closed and the terminal is as it was.
-func Run(ctx context.Context, settings commands.Settings) error {
+func Run(ctx context.Context, settings commands.Settings, log *Log) error {
 	console, err := openConsole(settings.Printer)
 	if err != nil {
 		return err
 	}
 	defer console.close()
+	if settings.Printer.Err.Terminal {
+		log.prompt.Store(console.term)
+		defer log.prompt.Store(nil)
+	}
 	settings.Terminal, settings.Printer = console, console.printer
 	s := &shell{console: console, session: commands.NewSession(settings)}
 	defer s.session.Close()

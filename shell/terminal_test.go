@@ -71,7 +71,7 @@ func TestPanicRestoresTheTerminal(t *testing.T) {
 		t.Fatal(shell.Run(t.Context(), commands.Settings{
 			Target:  config.Target{Options: client.Options{Servers: os.Getenv("GOZK_SERVER")}},
 			Printer: output.NewPrinter(output.Stream{Writer: panickingWriter{}}, output.Stderr()),
-		}))
+		}, new(shell.Log)))
 	}
 	f := newFixture(t)
 	term := f.underSh(strings.Replace(sameModes, "%s", `GOZK_TEST_PANIC=1 "$1" -test.run "$2"`, 1), os.Args[0], t.Name())

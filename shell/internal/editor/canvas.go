@@ -51,7 +51,7 @@ func (c *canvas) WriteStr(text string) {
 	span, menu := terminal.Span{Text: text, Style: c.style(text)}, c.drawn.menu
 	switch c.part {
 	case labelPart, selectedLabelPart:
-		c.drawn.menu = append(menu, []terminal.Span{span})
+		c.drawn.menu = append(c.drawn.menu, []terminal.Span{span})
 	case descriptionPart, selectedDescriptionPart:
 		menu[len(menu)-1] = append(menu[len(menu)-1], span)
 	case previewPart:
