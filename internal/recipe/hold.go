@@ -15,6 +15,10 @@ var (
 	ErrCutOff  = errors.New("no answer from the ensemble, so the session may soon expire")
 )
 
+// briefHold is how long a Hold goes unwatched. One that is released sooner saves the server a
+// request and an event.
+const briefHold = 10 * time.Millisecond
+
 // A Hold is a lock, the lead or a membership.
 //
 // A client learns that its session expired only once it reaches a server, which may be long
@@ -38,10 +42,13 @@ type Hold struct {
 func (p Participant) hold(node wire.Response, exclusive bool) *Hold {
 	h := &Hold{Node: node.Path, Token: node.Stat.Czxid, participant: p}
 	h.life, h.end = context.WithCancelCause(context.Background())
-	go h.watchNode()
-	if exclusive {
-		go h.keepTime(p.Client.LastContact())
-	}
+	confirmed := p.Client.LastContact()
+	time.AfterFunc(briefHold, func() {
+		if exclusive {
+			go h.keepTime(confirmed)
+		}
+		h.watchNode()
+	})
 	return h
 }
 
