@@ -16,7 +16,7 @@ func keepHeapTight() {
 	}
 }
 
-const leastGarbage = 32 << 20
+const leastGarbage = 64 << 20
 
 var loading atomic.Bool
 

@@ -23,6 +23,7 @@ type machine struct {
 	decoder           wire.Decoder
 	encodedIdentities []byte
 	identities        []wire.Identity
+	steps             [1024]wire.Request
 	told              []*conn
 	toSend            []*conn
 }
@@ -136,7 +137,13 @@ func (m *machine) transact(w *writeEntry, now int64, response *wire.Response) wi
 		m.identities = wire.List(m.decode(w.identities), (*wire.Decoder).Identity)
 	}
 	d := m.decode(w.body)
-	request := d.Request(w.op)
+	request := wire.Request{Op: w.op}
+	if w.op == wire.OpMulti {
+		request.Ops = d.Steps(m.steps[:0])
+		defer clear(m.steps[:min(len(request.Ops), len(m.steps))])
+	} else {
+		request = d.Request(w.op)
+	}
 	if d.Err() != nil {
 		return wire.ErrMarshalling
 	}

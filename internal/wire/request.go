@@ -94,9 +94,7 @@ func (d *Decoder) Request(op Op) Request {
 	case OpAddWatch:
 		r.Path, r.WatchKind = d.Text(), WatchKind(d.Int32())+WatchPersistent
 	case OpMulti, OpMultiRead:
-		for step, more := d.multiHeader(); more; step, more = d.multiHeader() {
-			r.Ops = append(r.Ops, d.Request(step))
-		}
+		r.Ops = d.Steps(nil)
 	case OpAuth:
 		d.Int32() // an unused type
 		r.Scheme, r.Data = d.Text(), d.Buffer()
@@ -114,6 +112,14 @@ func (d *Decoder) Request(op Op) Request {
 		d.Fail(ErrUnimplemented)
 	}
 	return r
+}
+
+// Steps reads the body of a multi, and appends its steps to those given.
+func (d *Decoder) Steps(steps []Request) []Request {
+	for step, more := d.multiHeader(); more; step, more = d.multiHeader() {
+		steps = append(steps, d.Request(step))
+	}
+	return steps
 }
 
 // lists returns the lists that op carries, in their order on the wire.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"io"
 	"net"
+	"slices"
 	"sync"
 
 	"github.com/gozk/gozk/internal/wire"
@@ -64,10 +65,19 @@ func (b *Batch) Reply(header wire.ReplyHeader, response *wire.Response) {
 		b.splices = append(b.splices, splice{at: len(frame), data: response.Data})
 		frame = wire.AppendStat(frame, response.Stat)
 	default:
-		frame = wire.AppendResponse(frame, response)
+		frame = wire.AppendResponse(slices.Grow(frame, listingSize(response.Names)), response)
 	}
 	binary.BigEndian.PutUint32(frame[start:], uint32(len(frame)-start-lengthSize+spliced))
 	b.bytes, b.spliced = frame, b.spliced+spliced
+}
+
+// listingSize is enough for a reply with these names, which may be a million.
+func listingSize(names []string) int {
+	size := 128
+	for _, name := range names {
+		size += lengthSize + len(name)
+	}
+	return size
 }
 
 // Send writes the batch, which must not be used again.
