@@ -23,8 +23,8 @@ type File interface {
 	io.WriterAt
 	io.Closer
 	Truncate(size int64) error
-	// Reserve grows the file with zeros, if that makes later syncs cheaper. It is a hint.
-	Reserve(size int64)
+	// Reserve grows the file with size zeros from offset on. It is a hint.
+	Reserve(offset, size int64)
 	Sync() error
 }
 
@@ -32,6 +32,11 @@ type File interface {
 type OS struct{}
 
 type osFile struct{ *os.File }
+
+var zeros [maxReserve]byte
+
+// Reserve ignores failure: on a full disk the write that needs the space fails too.
+func (f osFile) Reserve(offset, size int64) { _, _ = f.WriteAt(zeros[:size], offset) }
 
 // Open implements FS. Only the owner may read a new file.
 func (OS) Open(path string) (File, error) {

@@ -6,9 +6,6 @@ import (
 	"syscall"
 )
 
-// Reserve ignores failure: on a full disk the write that needs the space fails too.
-func (f osFile) Reserve(size int64) { _ = syscall.Fallocate(int(f.Fd()), 0, 0, size) }
-
 // Sync leaves out the file's times, which saves a journal commit.
 func (f osFile) Sync() error {
 	for {

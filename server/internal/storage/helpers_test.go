@@ -34,9 +34,9 @@ func (u unsynced) Open(path string) (storage.File, error) {
 	f, err := u.OS.Open(path)
 	return unsyncedFile{f}, err
 }
-func (unsynced) SyncDir(string) error { return nil }
-func (unsyncedFile) Sync() error      { return nil }
-func (unsyncedFile) Reserve(int64)    {}
+func (unsynced) SyncDir(string) error   { return nil }
+func (unsyncedFile) Sync() error        { return nil }
+func (unsyncedFile) Reserve(_, _ int64) {}
 
 // A member keeps a list of words in a store: word i is entry i+2, and a snapshot holds the
 // words so far.

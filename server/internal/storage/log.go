@@ -22,8 +22,14 @@ type Entry struct {
 	Data []byte
 }
 
-// reserveStep is how far ahead of its end a segment's space is reserved.
-const reserveStep = 1 << 20
+// A sync of blocks that were written before needs no commit of the file system's journal, and
+// takes about half as long. So zeros are written ahead of the log's end, unless frames are so
+// large that writing twice would cost more.
+const (
+	minReserve = 32 << 10
+	maxReserve = 1 << 20
+	largeFrame = maxReserve / 8
+)
 
 // A segment is the log file that is being written. Each frame is synced before the next is
 // written, so only the last one can be torn.
@@ -52,10 +58,7 @@ func (s *Store) append(state State, entries []Entry) error {
 	}
 	s.frame = appendBatch(beginFrame(s.frame), state, entries)
 	s.frame = s.tail.seal(s.frame, s.tail.size)
-	if end := s.tail.size + int64(len(s.frame)); end > s.tail.reserved {
-		s.tail.reserved = end + reserveStep
-		s.tail.file.Reserve(s.tail.reserved)
-	}
+	s.tail.reserve(int64(len(s.frame)))
 	if err := s.tail.write(s.frame); err != nil {
 		return err
 	}
@@ -93,6 +96,14 @@ func (s *Store) rotate(state State, last Position) error {
 	}
 	s.tail, s.state, s.last = next, state, last
 	return err
+}
+
+func (g *segment) reserve(frameSize int64) {
+	if end := g.size + frameSize; end > g.reserved && frameSize < largeFrame {
+		ahead := min(max(64*frameSize, minReserve), maxReserve)
+		g.file.Reserve(end, ahead)
+		g.reserved = end + ahead
+	}
 }
 
 func (g *segment) write(b []byte) error {

@@ -31,6 +31,6 @@ func (untouched) Remove(string) error                    { return nil }
 func (untouched) SyncDir(string) error                   { return nil }
 func (untouched) WriteAt(b []byte, _ int64) (int, error) { return len(b), nil }
 func (untouched) Truncate(int64) error                   { return nil }
-func (untouched) Reserve(int64)                          {}
+func (untouched) Reserve(_, _ int64)                     {}
 func (untouched) Sync() error                            { return nil }
 func (untouched) Close() error                           { return nil }

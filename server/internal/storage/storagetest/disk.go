@@ -123,7 +123,7 @@ func (f *file) Truncate(size int64) error {
 	})
 }
 
-func (f *file) Reserve(int64) {}
+func (f *file) Reserve(_, _ int64) {}
 
 func (f *file) Sync() error {
 	return f.disk.do("sync", f.path, func() error {
