@@ -7,6 +7,7 @@ import (
 
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
+	"google.golang.org/protobuf/proto"
 )
 
 func isPromise(m *pb.Message) bool {
@@ -17,8 +18,13 @@ func isPromise(m *pb.Message) bool {
 // sendAll sends those of messages that are promises, or those that are not.
 func (n *Node) sendAll(messages []*pb.Message, promises bool) {
 	for _, m := range messages {
+		if isPromise(m) != promises {
+			continue
+		}
+		if m.GetType() == pb.MsgProp { // the outbox reuses its batches; a leader's raft makes its own copy
+			m = proto.CloneOf(m)
+		}
 		switch {
-		case isPromise(m) != promises:
 		case m.GetType() == pb.MsgSnap:
 			n.sendSnapshot(m)
 		case n.transport == nil || !n.transport.send(memberOf(m.GetTo()), packet{raft: m}):

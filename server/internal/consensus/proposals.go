@@ -31,7 +31,7 @@ type inbox struct {
 	batches  []batch
 	barriers []func()
 	messages [][]byte
-	lastSize struct{ data, tags int }
+	spare    []batch // applied ones, for their memory
 }
 
 // Propose has data applied on every member. A node's proposals are applied exactly once and
@@ -43,10 +43,7 @@ func (n *Node) Propose(data []byte, tag any) {
 	in.Lock()
 	first := len(in.batches) == 0
 	if first || len(in.batches[len(in.batches)-1].data) >= batchSize {
-		in.batches = append(in.batches, batch{
-			data: make([]byte, batchHeadSize, max(in.lastSize.data, batchHeadSize+4+len(data))),
-			tags: make([]any, 0, in.lastSize.tags),
-		})
+		in.batches = append(in.batches, in.newBatch())
 	}
 	b := &in.batches[len(in.batches)-1]
 	b.data = append(wire.AppendInt32(b.data, int32(len(data))), data...)
@@ -54,6 +51,23 @@ func (n *Node) Propose(data []byte, tag any) {
 	in.Unlock()
 	if first {
 		n.signal()
+	}
+}
+
+func (in *inbox) newBatch() (b batch) {
+	if last := len(in.spare) - 1; last >= 0 {
+		b, in.spare = in.spare[last], in.spare[:last]
+	}
+	b.data = append(b.data[:0], make([]byte, batchHeadSize)...)
+	return b
+}
+
+func (in *inbox) recycle(b batch) {
+	b.tags = emptied(b.tags)
+	in.Lock()
+	defer in.Unlock()
+	if len(in.spare) < 4 && cap(b.data) <= 2*batchSize {
+		in.spare = append(in.spare, b)
 	}
 }
 
@@ -72,7 +86,6 @@ func (n *Node) takeInbox() {
 		b.id = n.outbox.nextID
 		n.outbox.nextID += 2 // ids stay odd, and so differ from "none"
 		n.outbox.batches = append(n.outbox.batches, b)
-		in.lastSize.data, in.lastSize.tags = min(len(b.data), batchSize), len(b.tags)
 	}
 	n.barriers.waiting = append(n.barriers.waiting, in.barriers...)
 	messages := in.messages
@@ -110,21 +123,21 @@ func (o *outbox) onTick() {
 	}
 }
 
-// finish forgets the batches up to id, and returns the tags of that one if it is ours.
-func (o *outbox) finish(id uint64) []any {
+// finish forgets the batches up to id, and returns that one if it is ours.
+func (o *outbox) finish(id uint64) (_ batch, ours bool) {
 	i := slices.IndexFunc(o.batches, func(b batch) bool { return b.id == id })
 	if i < 0 {
 		// It is from before a restart, and our first batch must now name it.
 		o.rewind()
-		return nil
+		return batch{}, false
 	}
-	tags := o.batches[i].tags
+	finished := o.batches[i]
 	for _, b := range o.batches[:min(i+1, o.sent)] {
 		o.sent, o.sentBytes = o.sent-1, o.sentBytes-len(b.data)
 	}
 	o.batches = slices.Delete(o.batches, 0, i+1)
 	o.idleTicks, o.retries = 0, 0
-	return tags
+	return finished, true
 }
 
 func (n *Node) propose() {
@@ -133,9 +146,6 @@ func (n *Node) propose() {
 		b, previous := &o.batches[o.sent], n.group.lastBatch[self]
 		if o.sent > 0 {
 			previous = o.batches[o.sent-1].id
-		}
-		if binary.BigEndian.Uint64(b.data[4:]) != 0 {
-			b.data = slices.Clone(b.data) // the transport may still be reading the last try
 		}
 		binary.BigEndian.PutUint32(b.data, uint32(self))
 		binary.BigEndian.PutUint64(b.data[4:], b.id)
@@ -164,8 +174,11 @@ func (n *Node) applyBatch(data []byte, term uint64) error {
 		return d.Err()
 	}
 	if member == memberOf(n.state.Node) {
-		for i, tag := range n.outbox.finish(id) {
-			n.entries[i].Tag = tag
+		if b, ours := n.outbox.finish(id); ours {
+			for i, tag := range b.tags {
+				n.entries[i].Tag = tag
+			}
+			n.inbox.recycle(b)
 		}
 	}
 	err := n.machine.Apply(n.entries)
