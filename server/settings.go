@@ -62,7 +62,13 @@ func (s *settings) text(key string) string {
 }
 
 func (s *settings) list(key string) []string {
-	return strings.FieldsFunc(s.text(key), func(r rune) bool { return r == ',' || r == ' ' || r == '\t' })
+	var items []string
+	for item := range strings.SplitSeq(s.text(key), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 // number gives 0 for a key that is missing or -1, which both ask for the default.

@@ -39,7 +39,9 @@ func ReadConfig(path string) (_ Config, ignored []string, _ error) {
 	if s.has("4lw.commands.whitelist") {
 		c.AdminWords = append([]string{}, s.list("4lw.commands.whitelist")...)
 		for i, word := range c.AdminWords {
-			c.AdminWords[i] = strings.ToLower(word)
+			if c.AdminWords[i] = strings.ToLower(word); word != "*" && len(word) != 4 {
+				s.fail("4lw.commands.whitelist", "must be four-letter words between commas, not %q", word)
+			}
 		}
 	}
 	s.readEnsemble(&c)
@@ -107,13 +109,13 @@ func (s *settings) readAuth(c *Config) {
 	}
 
 	c.RequiredSchemes = s.list("requireClientAuthScheme")
-	if s.isOn("sessionRequireClientSASLAuth") {
-		c.RequiredSchemes = []string{"sasl"}
-	}
 	if schemes := s.list("enforce.auth.schemes"); s.isOn("enforce.auth.enabled") {
 		if c.RequiredSchemes = schemes; len(schemes) == 0 {
 			s.fail("enforce.auth.enabled", "needs enforce.auth.schemes")
 		}
+	}
+	if s.isOn("sessionRequireClientSASLAuth") {
+		c.RequiredSchemes = []string{"sasl"}
 	}
 }
 
@@ -143,6 +145,9 @@ func (s *settings) saslUsers(path, section string) map[string]string {
 func (s *settings) checkComplete(c *Config) {
 	if c.DataDir == "" {
 		s.fail("dataDir", "is not set")
+	}
+	if strings.Contains(c.DataDir, " #") || strings.IndexAny(c.DataDir, `"'`) == 0 {
+		s.fail("dataDir", "is %s; in this file, quotes and a comment after a value would be part of the name", c.DataDir)
 	}
 	if c.Addr == "" && c.TLSAddr == "" {
 		s.fail("clientPort", "is not set")
