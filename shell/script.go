@@ -54,7 +54,7 @@ func (r *scriptRun) run(ctx context.Context, batches <-chan lineBatch) error {
 			if err := r.runLines(ctx, batch.lines); err != nil {
 				return err
 			}
-			if batch.err == io.EOF {
+			if errors.Is(batch.err, io.EOF) {
 				return nil
 			} else if batch.err != nil {
 				return fmt.Errorf("cannot read line %d: %w", r.number+1, batch.err)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -44,7 +45,7 @@ func readBatch(reader *bufio.Reader) lineBatch {
 	var batch lineBatch
 	for {
 		line, err := readLine(reader)
-		if err == nil || err == io.EOF && line != "" {
+		if err == nil || errors.Is(err, io.EOF) && line != "" {
 			batch.lines = append(batch.lines, line)
 		}
 		waiting, _ := reader.Peek(reader.Buffered())
@@ -59,7 +60,7 @@ func readLine(reader *bufio.Reader) (string, error) {
 	for line.Len() <= maxScriptLine {
 		part, err := reader.ReadSlice('\n')
 		line.Write(part)
-		if err != bufio.ErrBufferFull {
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return strings.TrimRight(line.String(), "\r\n"), err
 		}
 	}
