@@ -120,6 +120,7 @@ func (f *Finder) Finish() error {
 			}
 		}
 	}
+	f.held = nil
 	return nil
 }
 

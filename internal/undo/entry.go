@@ -69,8 +69,8 @@ func Prepare(ctx context.Context, zk *client.Client, label string, writes Writes
 		options := walk.Options{ACL: wanted.acl, Data: wanted.data}
 		err = walk.Read(ctx, zk, paths, options, func(node *walk.Node) error { return e.keep(node, options) })
 	}
-	if e.Obstacle != nil {
-		return &Entry{Label: label, Obstacle: e.Obstacle}, nil
+	if e.Obstacle != nil { // which is what stopped the reading
+		e, err = &Entry{Label: label, Obstacle: e.Obstacle}, nil
 	}
 	return e, err
 }

@@ -13,7 +13,7 @@ const (
 	batchBytes = 128 << 10
 	// MaxInFlight keeps a pipeline well under the 1,000 outstanding requests at which Apache's
 	// server stops reading from all of its clients.
-	MaxInFlight = 512
+	MaxInFlight = 600
 )
 
 // A read is a node to fill in.
@@ -37,7 +37,8 @@ func (s *script) addAlone(node *Node, op wire.Op) {
 func (s *script) addStep(node *Node, op wire.Op) {
 	const stepOverhead = 16
 	if len(s.requests) == 0 || len(s.requests[len(s.requests)-1].Ops) == batchSteps || s.bytes > batchBytes {
-		s.requests, s.bytes = append(s.requests, wire.Request{Op: wire.OpMultiRead}), 0
+		steps := make([]wire.Request, 0, min(batchSteps, cap(s.nodes)))
+		s.requests, s.bytes = append(s.requests, wire.Request{Op: wire.OpMultiRead, Ops: steps}), 0
 	}
 	batch := &s.requests[len(s.requests)-1]
 	batch.Ops = append(batch.Ops, wire.Request{Op: op, Path: node.Path})
@@ -53,7 +54,7 @@ func (w *walker) fetch(ctx context.Context, reads []read) error {
 			return err
 		}
 	}
-	var batched, single script
+	batched, single := script{nodes: make([]*Node, 0, 2*len(reads))}, script{}
 	for _, r := range reads {
 		if batching && !r.alone {
 			w.askInBatch(&batched, r.node)

@@ -117,6 +117,9 @@ type walker struct {
 	stack   []item // the last is the next to visit
 	ahead   int    // bytes of the nodes on the stack
 	typical int    // bytes a node in the last round
+
+	taken []item // kept between rounds only for their capacity
+	reads []read
 }
 
 func (w *walker) run(ctx context.Context, paths []string, visit Visitor) error {
@@ -160,7 +163,8 @@ func (w *walker) pop() item {
 
 // round reads the first names on the stack.
 func (w *walker) round(ctx context.Context) error {
-	taken, reads := w.choose()
+	taken, reads := w.choose(w.taken[:0], w.reads[:0])
+	w.taken, w.reads = taken, reads
 	if err := w.fetch(ctx, reads); err != nil {
 		return err
 	}
@@ -183,7 +187,7 @@ func (w *walker) round(ctx context.Context) error {
 }
 
 // choose takes items off the stack, in visiting order, until it has a round's worth of reads.
-func (w *walker) choose() (taken []item, reads []read) {
+func (w *walker) choose(taken []item, reads []read) ([]item, []read) {
 	for budget := roundBytes; budget > 0 && len(w.stack) > 0; {
 		if w.ahead > maxAhead && w.stack[len(w.stack)-1].node != nil {
 			break
@@ -199,8 +203,10 @@ func (w *walker) choose() (taken []item, reads []read) {
 			count = min(count, sampleSize)
 		}
 		budget -= count * cost
-		for _, name := range it.names[:count] {
-			node := &Node{Path: name, Depth: it.family.depth}
+		nodes := make([]Node, count)
+		for i, name := range it.names[:count] {
+			node := &nodes[i]
+			node.Path, node.Depth = name, it.family.depth
 			if it.family.parent != "" {
 				node.Path = wire.Join(it.family.parent, name)
 			}
