@@ -168,7 +168,7 @@ func commitCommand() *Command {
 func commit(ctx context.Context, c *Call) error {
 	txn := c.txn
 	if txn.failed {
-		question := "A line of this transaction failed. Commit its other " + counted(len(txn.steps), "step") + "?"
+		question := "A line of this transaction failed. Commit the rest (" + counted(len(txn.steps), "step") + ")?"
 		if err := c.Confirm(ctx, question); err != nil {
 			return fmt.Errorf("%w\nThe transaction is still open; `abort` drops it.", err)
 		}

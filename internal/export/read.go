@@ -67,12 +67,10 @@ func (r *reader) next() ([]byte, error) {
 			return line, nil
 		}
 	}
-	if err := r.lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+	if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
 		return nil, r.errorf("the line is longer than %d MiB", maxLine>>20)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", r.name, err)
 	}
-	return nil, nil
+	return nil, r.lines.Err()
 }
 
 func (r *reader) errorf(format string, args ...any) error {
