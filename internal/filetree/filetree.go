@@ -6,14 +6,12 @@
 package filetree
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/gozk/gozk/internal/walk"
 	"github.com/gozk/gozk/internal/wire"
@@ -37,38 +35,44 @@ func Read(dir string) walk.Tree {
 	}
 }
 
-func read(root *os.Root, node *walk.Node, visit walk.Visitor) error {
+func read(root *os.Root, node *walk.Node, visit walk.Visitor) (err error) {
 	name := path.Join(".", node.Path)
-	info, err := root.Stat(name)
+	if info, err := root.Stat(name); err != nil || !info.IsDir() {
+		return visitFile(root, name, node, visit)
+	}
+	dir, err := root.OpenRoot(name)
 	if err != nil {
 		return locate(root, name, err)
 	}
-	var children []fs.DirEntry
-	if !info.IsDir() {
-		node.Data, err = readFile(root, name)
-	} else if children, err = fs.ReadDir(root.FS(), name); err != nil {
-		err = locate(root, name, err)
-	} else if node.Data, err = readFile(root, path.Join(name, DataFile)); errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
+	defer dir.Close()
+	entries, err := fs.ReadDir(dir.FS(), ".")
 	if err != nil {
+		return locate(root, name, err)
+	}
+	if node.Data, err = readFile(root, path.Join(name, DataFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := visit(node); err != nil {
+	err = visit(node)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		child := &walk.Node{Path: wire.Join(node.Path, entries[i].Name()), Depth: node.Depth + 1}
+		switch {
+		case entries[i].Name() == DataFile:
+		case wire.ValidatePath(child.Path) != nil:
+			err = locate(root, child.Path[1:], errors.New("the name has a character that ZooKeeper does not allow"))
+		case entries[i].Type().IsRegular(): // a Root opens every directory on the way, so start near
+			err = visitFile(dir, entries[i].Name(), child, visit)
+		default:
+			err = read(root, child, visit)
+		}
+	}
+	return err
+}
+
+func visitFile(root *os.Root, name string, node *walk.Node, visit walk.Visitor) (err error) {
+	if node.Data, err = readFile(root, name); err != nil {
 		return err
 	}
-	for _, entry := range children {
-		child := &walk.Node{Path: wire.Join(node.Path, entry.Name()), Depth: node.Depth + 1}
-		if entry.Name() == DataFile {
-			continue
-		} else if wire.ValidatePath(child.Path) != nil {
-			return locate(root, child.Path[1:], errors.New("the name has a character that ZooKeeper does not allow"))
-		}
-		if err := read(root, child, visit); err != nil {
-			return err
-		}
-	}
-	return nil
+	return visit(node)
 }
 
 func readFile(root *os.Root, name string) (data []byte, err error) {
@@ -96,68 +100,3 @@ func locate(root *os.Root, name string, err error) error {
 	return fmt.Errorf("%s: %w", filepath.Join(root.Name(), name), err)
 }
 
-// ErrDiffers is why Write leaves a file alone.
-var ErrDiffers = errors.New("the file exists with other content")
-
-// Write saves tree in dir, for its owner only, and returns how many nodes it saved. A node that
-// cannot be saved goes to failed, and is left out with all below it.
-func Write(dir string, tree walk.Tree, overwrite bool, failed func(error)) (nodes int, err error) {
-	var root *os.Root
-	leftOut := ""
-	err = tree(func(node *walk.Node) (err error) {
-		if root == nil { // not before the tree is known to exist
-			if err := os.MkdirAll(dir, 0o700); err != nil {
-				return err
-			}
-			if root, err = os.OpenRoot(dir); err != nil {
-				return err
-			}
-		}
-		if leftOut != "" && wire.Within(node.Path, leftOut) {
-			return nil
-		}
-		if err := write(root, node, overwrite); errors.Is(err, ErrDiffers) {
-			failed(err)
-		} else if err != nil {
-			failed(err)
-			leftOut = node.Path
-		} else {
-			nodes++
-		}
-		return nil
-	})
-	if root != nil {
-		root.Close()
-	}
-	return nodes, err
-}
-
-func write(root *os.Root, node *walk.Node, overwrite bool) error {
-	name := path.Join(".", node.Path)
-	_, invalid := filepath.Localize(name) // on Windows: a backslash, a colon, NUL and the like
-	switch {
-	case node.Err != nil:
-		return node.Err
-	case invalid != nil || strings.EqualFold(path.Base(name), DataFile):
-		return locate(root, name, errors.New("the node's name cannot be a file's; `export` keeps any name"))
-	case node.Data != nil && len(node.Children) == 0 && node.Depth > 0:
-		return writeFile(root, name, node.Data, overwrite)
-	}
-	if err := root.MkdirAll(name, 0o700); err != nil || node.Data == nil {
-		return locate(root, name, err)
-	}
-	return writeFile(root, path.Join(name, DataFile), node.Data, overwrite)
-}
-
-func writeFile(root *os.Root, name string, data []byte, overwrite bool) error {
-	switch old, err := readFile(root, name); {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return err
-	case err == nil && bytes.Equal(old, data):
-		return nil
-	case err == nil && !overwrite:
-		return locate(root, name, ErrDiffers)
-	default:
-		return locate(root, name, root.WriteFile(name, data, 0o600))
-	}
-}
