@@ -101,7 +101,7 @@ func setQuota(ctx context.Context, c *Call, path string, wanted wire.Quota) erro
 	if err != nil {
 		return err
 	}
-	return c.Emit(quotaWarnings{quota, wanted})
+	return c.Emit(quotaWarnings(quota))
 }
 
 func checkQuotaPlace(ctx context.Context, zk *client.Client, path string) error {
@@ -187,20 +187,17 @@ func (v quotaValue) Text(w *output.Writer) {
 	w.Printf("Output quota for %s %s\nOutput stat for %[1]s %[3]s\n", v.Path, v.limitsText, v.statsText)
 }
 
-// quotaWarnings is a quota whose text says only which of the new limits is passed already.
-type quotaWarnings struct {
-	quotaValue
-	wanted wire.Quota
-}
+// quotaWarnings is a quota whose text says only which limits are passed already.
+type quotaWarnings quotaValue
 
 func (v quotaWarnings) Text(w *output.Writer) {
 	passed := func(used int64, limits ...int64) bool {
 		return slices.ContainsFunc(limits, func(limit int64) bool { return 0 <= limit && limit < used })
 	}
-	if passed(v.Count, v.wanted.Count, v.wanted.HardCount) {
+	if passed(v.Count, v.CountLimit, v.HardCountLimit) {
 		w.Printf("[Warning]: the count quota you create is less than the existing count:%d\n", v.Count)
 	}
-	if passed(v.Bytes, v.wanted.Bytes, v.wanted.HardBytes) {
+	if passed(v.Bytes, v.BytesLimit, v.HardBytesLimit) {
 		w.Printf("[Warning]: the bytes quota you create is less than the existing bytes:%d\n", v.Bytes)
 	}
 }
