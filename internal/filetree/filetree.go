@@ -99,4 +99,3 @@ func locate(root *os.Root, name string, err error) error {
 	}
 	return fmt.Errorf("%s: %w", filepath.Join(root.Name(), name), err)
 }
-
