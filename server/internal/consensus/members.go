@@ -108,6 +108,7 @@ func (n *Node) reconcile(members []Member, current []uint64) {
 		case m.Observer || !slices.Contains(current, node):
 		case n.group.votes(node):
 			successor = node
+		case slices.Contains(n.Voters(), m.ID): // its lost disk's vote goes first, or the majority would grow
 		case n.keepsQuorum(append(slices.Clone(n.group.voters), node)):
 			n.proposeChange(pb.ConfChangeAddNode, node)
 			return
