@@ -75,6 +75,7 @@ func (f *serverFlags) runEnsemble(ctx context.Context, stdin io.Reader, stdout i
 		addrs = append(addrs, s.Addr())
 	}
 	fmt.Fprintln(stdout, "listening on", strings.Join(addrs, ","))
+	fmt.Fprintln(stdout, "data in", dir)
 	e.printStatus()
 	fmt.Fprintln(stdout, ensembleHelp)
 	for lines := followLines(ctx, stdin); ; {

@@ -32,7 +32,7 @@ func startConsole(t *testing.T, args ...string) *console {
 	t.Cleanup(func() { _ = cmd.Wait() })
 	c := &console{t: t, in: in, out: bufio.NewScanner(out), wait: cmd.Wait}
 	c.addrs = strings.Split(strings.TrimPrefix(c.read(1), "listening on "), ",")
-	c.read(5)
+	c.read(6)
 	return c
 }
 
