@@ -30,7 +30,7 @@ type Call struct {
 type request struct {
 	wire.Request
 	then    func(wire.Response, error) error
-	parents []wire.Request // what create -p made first, or in a txn has yet to make
+	parents []wire.Request // what a txn has to make first, for create -p
 }
 
 // Arg returns the argument at index, or fallback if it was left out.

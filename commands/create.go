@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -18,7 +19,8 @@ func createCommand() *Command {
 		Summary: "Create a node",
 		Details: "Without DATA the node has none, which is not the same as empty. Without an ACL anyone may do anything to it. " +
 			"The path that was made is printed on standard error, as zkCli does, or with --json on standard output.\n\n" +
-			"The parents that -p makes are persistent and have no data. They get the same ACL.",
+			"The parents that -p makes are persistent and have no data. They get the same ACL, so it must let you create children. " +
+			"The node and its parents are made together or not at all.",
 		Args: []Arg{
 			{Name: "PATH", Kind: RawPathArg},
 			{Name: "DATA", Kind: DataArg, Optional: true},
@@ -73,33 +75,52 @@ func (f createFlags) create(ctx context.Context, c *Call) error {
 		c.Printer.Note(output.Plain, "Created "+response.Path)
 		return nil
 	}
-	var parents []wire.Request
 	if *f.parents {
-		if parents, err = c.createParents(ctx, r); err != nil {
+		return c.createWithParents(ctx, r, created)
+	}
+	return c.sendCreate(r, created)
+}
+
+// sendCreate is Send. At the prompt, the undo journal reads a sequential node before any later line runs.
+func (c *Call) sendCreate(r wire.Request, created func(wire.Response, error) error) error {
+	c.alone = c.AtPrompt() && r.Mode.IsSequential()
+	return c.Send(r, created)
+}
+
+// createWithParents makes r and its missing parents in one multi, so that a failure leaves nothing.
+func (c *Call) createWithParents(ctx context.Context, r wire.Request, created func(wire.Response, error) error) error {
+	zk, err := c.Client(ctx)
+	if err != nil {
+		return err
+	}
+	for {
+		missing, err := zk.MissingParents(ctx, r.Path)
+		if err != nil {
+			return err
+		}
+		var parents []wire.Request
+		for _, parent := range missing {
+			parents = append(parents, client.CreateOptions{ACL: r.ACL}.Request(parent, nil))
+		}
+		switch {
+		case len(parents) == 0:
+			return c.sendCreate(r, created)
+		case c.txn != nil:
+			c.request = &request{Request: r, then: created, parents: parents}
+			return nil
+		}
+		c.alone = true
+		results, err := c.multiUndoably(ctx, zk, labelOf(&r), append(parents, r))
+		switch step, ok := errors.AsType[*client.MultiError](err); {
+		case err == nil:
+			return created(results[len(parents)], nil)
+		case ok && step.Index < len(parents) && errors.Is(err, wire.ErrNodeExists): // somebody else was quicker
+		case ok && step.Index > 0 && errors.Is(err, wire.ErrNoAuth):
+			return fmt.Errorf("%w\nNothing was created. The parents get the same ACL, so it must give you the c permission; or create them first.", err)
+		default:
 			return created(wire.Response{}, err)
 		}
 	}
-	c.request = &request{Request: r, then: created, parents: parents}
-	return nil
-}
-
-// createParents makes r's missing parents, unless a txn is to. It returns the creates if a txn
-// or the undo journal needs them.
-func (c *Call) createParents(ctx context.Context, r wire.Request) (creates []wire.Request, err error) {
-	zk, err := c.Client(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if c.txn != nil || c.AtPrompt() {
-		missing, err := zk.MissingParents(ctx, r.Path)
-		for _, parent := range missing {
-			creates = append(creates, wire.Request{Op: wire.OpCreate, Path: parent, ACL: r.ACL})
-		}
-		if err != nil || c.txn != nil {
-			return creates, err
-		}
-	}
-	return creates, zk.CreateParents(ctx, r.Path, r.ACL)
 }
 
 func (f createFlags) request(ctx context.Context, c *Call) (r wire.Request, err error) {

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,6 +56,40 @@ func (s *Session) QueueLine(ctx context.Context, line string, careful bool, done
 	return nil
 }
 
+// RunLines runs a paste. It gives echo each line just before anything that the line prints, and
+// done its outcome. If done returns an error, the remaining lines do not finish.
+func (s *Session) RunLines(ctx context.Context, lines []string, echo func(string), done func(error) error) error {
+	defer func() { s.queue = queue{} }()
+	for _, line := range lines {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		s.queue.then(func() {
+			_ = s.Printer.Flush() // the last flush reports a failure
+			echo(line)
+		})
+		if err := s.QueueLine(ctx, line, false, done); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(s.Settle(ctx), s.Printer.Flush())
+}
+
+// then calls next once every line that is queued now has finished.
+func (q *queue) then(next func()) {
+	if len(q.finish) == 0 {
+		next()
+		return
+	}
+	last := q.finish[len(q.finish)-1]
+	q.finish[len(q.finish)-1] = func(response wire.Response, err error) error {
+		if err = last(response, err); err == nil {
+			next()
+		}
+		return err
+	}
+}
+
 // Settle finishes the lines that QueueLine has started.
 func (s *Session) Settle(ctx context.Context) error {
 	requests, finish := s.queue.requests, s.queue.finish
@@ -62,7 +97,11 @@ func (s *Session) Settle(ctx context.Context) error {
 	if len(requests) == 0 {
 		return s.queue.stopped
 	}
-	answer := s.pipeline(ctx, requests)
+	zk, err := s.liveClient(ctx)
+	answer := func(int) (wire.Response, error) { return wire.Response{}, err }
+	if err == nil {
+		answer = s.pipeline(ctx, zk, requests)
+	}
 	for i := 0; i < len(requests) && s.queue.stopped == nil; i++ {
 		s.queue.stopped = finish[i](answer(i))
 	}
@@ -70,18 +109,17 @@ func (s *Session) Settle(ctx context.Context) error {
 }
 
 // pipeline sends requests together and returns a way to get the outcome of each, in order.
-func (s *Session) pipeline(ctx context.Context, requests []wire.Request) func(int) (wire.Response, error) {
-	zk, err := s.liveClient(ctx)
-	if err != nil {
-		return func(int) (wire.Response, error) { return wire.Response{}, err }
-	}
-	if len(requests) == 1 {
+func (s *Session) pipeline(ctx context.Context, zk *client.Client, requests []wire.Request) func(int) (wire.Response, error) {
+	if len(requests) == 1 && (!s.AtPrompt() || isRead(requests[0].Op)) {
 		return func(int) (wire.Response, error) { return zk.Do(ctx, requests[0]) }
 	}
-	responses, err := zk.Pipeline(ctx, requests)
+	responses, entries, err := s.pipelineUndoably(ctx, zk, requests)
 	return func(i int) (wire.Response, error) {
 		switch {
 		case i < len(responses):
+			if entries[i] != nil {
+				_, _ = s.warnOfObstacle(entries[i], nil)
+			}
 			return responses[i], client.ResponseError(&requests[i], &responses[i])
 		case isRead(requests[i].Op):
 			return zk.Do(ctx, requests[i])

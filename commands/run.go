@@ -9,6 +9,7 @@ import (
 
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/syntax"
+	"github.com/gozk/gozk/internal/wire"
 )
 
 // RunLine runs one line. A blank line or a comment does nothing.
@@ -106,7 +107,7 @@ func (s *Session) send(ctx context.Context, r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.then(s.doUndoably(ctx, zk, r))
+	return r.then(s.pipeline(ctx, zk, []wire.Request{r.Request})(0))
 }
 
 // explain puts the real cause in the place of a cancelled context, and makes any failure of

@@ -182,14 +182,14 @@ func commit(ctx context.Context, c *Call) error {
 	if err != nil {
 		return err
 	}
-	response, err := c.doUndoably(ctx, zk, &request{Request: wire.Request{Op: wire.OpMulti, Ops: txn.requests()}})
+	results, err := c.multiUndoably(ctx, zk, "commit", txn.requests())
 	if failure, ok := errors.AsType[*client.MultiError](err); ok {
 		step := changeOf(&txn.steps[failure.Index].Request)
 		return fmt.Errorf("%w\nThat was step %d of %d (%s %s). The transaction is over, and none of it was written.",
 			err, failure.Index+1, len(txn.steps), step.Op, step.Path)
 	}
-	for i := 0; err == nil && i < min(len(txn.steps), len(response.Results)); i++ {
-		err = txn.steps[i].then(response.Results[i], nil)
+	for i := 0; err == nil && i < min(len(txn.steps), len(results)); i++ {
+		err = txn.steps[i].then(results[i], nil)
 	}
 	return err
 }

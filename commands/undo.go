@@ -55,7 +55,7 @@ func (s *Session) warnOfObstacle(entry *undo.Entry, err error) (*undo.Entry, err
 
 // record puts an entry in the journal, given whether its command wrote anything and how it ended.
 func (s *Session) record(ctx context.Context, entry *undo.Entry, wrote bool, err error) {
-	inDoubt := errors.Is(err, client.ErrOutcomeUnknown) && !errors.Is(err, client.ErrTooLarge)
+	inDoubt := undo.InDoubt(err)
 	if inDoubt {
 		entry.Doubt()
 	}
@@ -64,34 +64,40 @@ func (s *Session) record(ctx context.Context, entry *undo.Entry, wrote bool, err
 	}
 }
 
-// doUndoably sends a request. At the prompt, it keeps what a write replaces.
-func (s *Session) doUndoably(ctx context.Context, zk *client.Client, r *request) (wire.Response, error) {
-	if !s.AtPrompt() || !isStep(r.Op) && r.Op != wire.OpSetACL && r.Op != wire.OpMulti {
-		return zk.Do(ctx, r.Request)
+// pipelineUndoably is zk.Pipeline. At the prompt it keeps what each write replaces, and returns
+// the entries that it made, by the index of their request.
+func (s *Session) pipelineUndoably(ctx context.Context, zk *client.Client, requests []wire.Request) ([]wire.Response, []*undo.Entry, error) {
+	if !s.AtPrompt() {
+		responses, err := zk.Pipeline(ctx, requests)
+		return responses, make([]*undo.Entry, len(requests)), err
 	}
-	steps, label := r.Ops, "commit"
-	if r.Op != wire.OpMulti {
-		steps, label = []wire.Request{r.Request}, changeOf(&r.Request).Op+" "+syntax.Quote(r.Path)
+	responses, entries, err := undo.Pipeline(ctx, zk, requests)
+	for i, entry := range entries {
+		if entry != nil {
+			entry.Label = labelOf(&requests[i])
+			s.changes().Add(ctx, zk, entry)
+		}
+	}
+	return responses, entries, err
+}
+
+func labelOf(r *wire.Request) string { return changeOf(r).Op + " " + syntax.Quote(r.Path) }
+
+// multiUndoably is zk.Multi. At the prompt it keeps what the steps replace.
+func (s *Session) multiUndoably(ctx context.Context, zk *client.Client, label string, steps []wire.Request) ([]wire.Response, error) {
+	if !s.AtPrompt() {
+		return zk.Multi(ctx, steps)
 	}
 	entry, err := s.warnOfObstacle(undo.Prepare(ctx, zk, label, eachOf(steps)))
 	if err != nil {
-		return wire.Response{}, err
+		return nil, err
 	}
-	response, err := zk.Do(ctx, r.Request)
-	if err == nil {
-		results := response.Results
-		if r.Op != wire.OpMulti {
-			results = []wire.Response{response}
-		}
-		for i := range r.parents {
-			entry.Note(&r.parents[i], &wire.Response{})
-		}
-		for i := range min(len(steps), len(results)) {
-			entry.Note(&steps[i], &results[i])
-		}
+	results, err := zk.Multi(ctx, steps)
+	for i := range min(len(steps), len(results)) {
+		entry.Note(&steps[i], &results[i])
 	}
 	s.record(ctx, entry, err == nil, err)
-	return response, err
+	return results, err
 }
 
 func eachOf(requests []wire.Request) undo.Writes {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -119,6 +120,22 @@ func TestPaste(t *testing.T) {
 	big := strings.Repeat("a line of a big value\n", 20_000)
 	term.Paste("create /big '" + big + "'\n")
 	f.waitValue(term, "/big", big)
+}
+
+func TestAPasteReadsAndUndoesAsIfTyped(t *testing.T) {
+	f := newFixture(t)
+	term := f.shell()
+	term.Paste("# " + strings.Repeat("x", 600) + "\n" + // enough to be read in blocks
+		"create /a one\nget /absent\nset /a two\nget /a\n\nget\ndelete /a\ncreate -s /s-\ncreate /a three\nget /a\n")
+	term.WaitFor("> get /a\nthree")
+	screen := regexp.MustCompile(`(?m)^\S+ /> ?|\nUsage.*`).ReplaceAllString(term.Screen(), "")
+	want := "create /a one\nCreated /a\nget /absent\nNode does not exist: /absent\nset /a two\nget /a\ntwo\n\nget\nget needs PATH\n" +
+		"delete /a\ncreate -s /s-\nCreated /s-0000000001\ncreate /a three\nCreated /a\nget /a\nthree"
+	if !strings.Contains(screen, want) {
+		t.Errorf("the screen is\n%s", screen)
+	}
+	term.Type("undo\rundo\rundo\rundo\r")
+	f.waitValue(term, "/a", "one")
 }
 
 func TestPasteStopsAfterAFailedCd(t *testing.T) {

@@ -92,7 +92,7 @@ func BenchmarkKeyToEcho(b *testing.B) {
 }
 
 // BenchmarkPaste times 2,000 pasted creates against an in-memory server. The pace is the rate
-// as a fraction of a bare client's, which also waits for each answer.
+// as a fraction of a bare client's, which waits for each answer.
 func BenchmarkPaste(b *testing.B) {
 	const lines = 2000
 	f := fixtureAt(b, zktest.StartServer(b, "--standalone", "--in-memory", "--listen", "127.0.0.1:0").Addr)

@@ -91,7 +91,7 @@ func (r *scriptRun) judge(ctx context.Context, number int, err error) error {
 	if flushErr := r.session.Printer.Flush(); flushErr != nil {
 		return flushErr
 	}
-	if _, fatal := errors.AsType[*commands.StopError](err); r.KeepGoing && !fatal {
+	if r.KeepGoing && !endsSession(err) {
 		r.session.Report(err)
 		r.failed = true
 		return nil

@@ -69,6 +69,10 @@ func Run(ctx context.Context, settings commands.Settings, log *Log) error {
 
 func (s *shell) loop(ctx context.Context, reader lineReader) error {
 	for {
+		if lines := s.takePasted(); len(lines) > 0 && ctx.Err() == nil {
+			s.executePasted(ctx, lines)
+			continue
+		}
 		line, err := reader.ReadLine(ctx)
 		switch {
 		case ctx.Err() != nil:
@@ -83,30 +87,37 @@ func (s *shell) loop(ctx context.Context, reader lineReader) error {
 }
 
 func (s *shell) execute(ctx context.Context, line string) error {
-	s.history.Add(s.session.Table.Redact(strings.TrimSpace(line)))
-	if !s.console.term.Queued() { // a paste is saved in one go
+	s.remember(line)
+	s.saveHistoryUnlessPasting()
+	defer s.completer.Expire()
+	err := s.console.run(ctx, s.jobFor(line), func(ctx context.Context) error { return s.session.RunLine(ctx, line) })
+	s.report(ctx, err)
+	if (endsSession(err) || err != nil && firstWord(line) == "cd") && s.console.term.Pending() {
+		s.dropTypeAhead()
+	}
+	return err
+}
+
+func (s *shell) remember(line string) {
+	if line = strings.TrimSpace(line); line != "" {
+		s.history.Add(s.session.Table.Redact(line))
+	}
+}
+
+// saveHistoryUnlessPasting lets a paste be saved in one go.
+func (s *shell) saveHistoryUnlessPasting() {
+	if !s.console.term.Queued() {
 		s.saveHistory()
 	}
-	defer s.completer.Expire()
+}
 
-	err := s.console.run(ctx, s.jobFor(line), func(ctx context.Context) error { return s.session.RunLine(ctx, line) })
+func (s *shell) report(ctx context.Context, err error) {
 	switch {
 	case ctx.Err() != nil, errors.Is(err, commands.ErrQuit):
 	case interrupted(err):
 		s.console.printer.Note(output.Faint, "^C")
 	default:
-		commands.Report(s.console.printer, err)
-		s.stopPaste(line, err)
-	}
-	return err
-}
-
-// stopPaste drops the lines that wait behind a failure which would make them act in the wrong place.
-func (s *shell) stopPaste(line string, err error) {
-	_, lost := errors.AsType[*commands.StopError](err)
-	if (lost || err != nil && firstWord(line) == "cd") && s.console.term.Pending() {
-		s.console.term.SetAside()
-		s.console.printer.Note(output.Warning, "What was typed or pasted after that line was not run.")
+		s.session.Report(err)
 	}
 }
 

@@ -178,17 +178,25 @@ func (e *Entry) seal(ctx context.Context, zk *client.Client) {
 		switch {
 		case !c.wroteData && !c.wroteACL || !c.before.exists && !c.after.exists:
 			delete(e.changes, path)
-		case c.after.exists && (!c.before.exists || c.remade):
+		case c.after.exists && (!c.before.exists || c.remade) && (c.after.data.czxid == 0 || c.after.acl.czxid == 0):
 			created = append(created, path)
 		}
 	}
+	if len(created) == 0 {
+		return
+	}
 	err := walk.Read(ctx, zk, created, walk.Options{}, func(node *walk.Node) error {
-		// The data's version stays as counted, so that a set since the create shows.
-		c, now := e.changes[node.Path], stampsOf(node.Stat)
-		c.after.data.czxid, c.after.acl = now.data.czxid, now.acl
+		e.changes[node.Path].created(node.Stat)
 		return nil
 	})
 	if err != nil {
 		e.Obstacle = errUnknown
 	}
+}
+
+// created takes a new node's stamps. The data's version stays as counted, so that a set since
+// the create shows.
+func (c *change) created(stat wire.Stat) {
+	now := stampsOf(stat)
+	c.after.data.czxid, c.after.acl = now.data.czxid, now.acl
 }

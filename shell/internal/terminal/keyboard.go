@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -77,6 +78,29 @@ func (k *Keyboard) Pending() bool {
 
 // Queued is Pending without a look at the terminal, which could take a key meant for another program.
 func (k *Keyboard) Queued() bool { return len(k.queue) > 0 }
+
+// TakeLines takes the leading lines of plain text that are queued whole, for as long as wanted
+// accepts them, and at most limit. It leaves a line that would be the only one.
+func (k *Keyboard) TakeLines(limit int, wanted func(string) bool) (lines []string) {
+	var line strings.Builder
+	taken := 0
+	for i, key := range k.queue {
+		if key.Name == "" {
+			line.WriteString(key.Text)
+			continue
+		}
+		if key.Name != Enter || len(lines) == limit || !wanted(line.String()) {
+			break
+		}
+		lines, taken = append(lines, line.String()), i+1
+		line.Reset()
+	}
+	if len(lines) < 2 {
+		return nil
+	}
+	k.drop(taken)
+	return lines
+}
 
 // Await reads ahead until more input comes, Wake is called or the timeout passes. It reports
 // whether Ctrl-C is among the pending keys.
