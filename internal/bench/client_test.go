@@ -72,7 +72,40 @@ func BenchmarkOneLiner(b *testing.B) {
 		return exec.CommandContext(b.Context(), zktest.CClient.File, addr, "cmd:"+strings.Join(args, " "))
 	}
 	compare(b, row{work: "`get`, whole process", peer: "`cli_mt`", target: 2}, ours, typical(21, get(cClient, "get", "/one")))
-	compare(b, row{work: "`get --json`, whole process"}, typical(101, get(gozkCli, "get", "--json", "/one")), nil)
+}
+
+// BenchmarkInterfaces times the other ways in, each at the size that shows its own cost.
+func BenchmarkInterfaces(b *testing.B) {
+	ca := zktest.NewCA(b)
+	secureAddr, config := ca.SecurePort(b)
+	addr := zktest.StartApache(b, zktest.ApacheOptions{Config: config, FullSpeed: true}).Addr
+	warmUp(b, addr)
+	plant(b, addr, sampleTree("/tree"))
+	plant(b, addr, treePaths("/wide", 100_000))
+	login := fmt.Sprintf("--server %s --tls-ca %s --tls-cert %s", secureAddr, ca.CertFile, ca.Issue(b, "me").StoreFile)
+	for _, job := range []struct {
+		work, args, stdin string
+		runs              int
+	}{
+		{"`get --json`", "get --json /tree", "", 301},
+		{"`get` over mutual TLS", login + " get /tree", "", 301},
+		{"`lock -- true`", "lock /lock -- true", "", 101},
+		{"`status`", "status", "", 101},
+		{"Completing a path in bash", "__complete exec get /tree/node-1/", "", 101},
+		{"Completing among 100,000 children", "__complete exec get /wide/node-1234", "", 9},
+		{"`ls`, 100,000 children", "ls /wide", "", 9},
+		{"`ls -l`, 100,000 children", "ls -l /wide", "", 3},
+		{"`ls -R --json`, 50,000 nodes", "ls -R --json /tree", "", 9},
+		{"`doctor`, 150,000 nodes", "doctor", "", 3},
+		{"`exec -f`, 5,000 gets", "exec -f -", strings.Repeat("get /tree\n", 5000), 5},
+		{"`exec -f`, 5,000 sets, one at a time", "exec -f -", strings.Repeat("set /tree 1\n", 5000), 3},
+	} {
+		record(b, row{work: job.work, ours: typical(job.runs, func() result {
+			cmd := zktest.Gozk(b, strings.Fields(job.args)...)
+			cmd.Env, cmd.Stdin = append(cmd.Env, "GOZK_SERVER="+addr), strings.NewReader(job.stdin)
+			return timeCommand(b, cmd, "")
+		})()})
+	}
 }
 
 func BenchmarkZkCli(b *testing.B) {

@@ -55,9 +55,7 @@ func compare(b *testing.B, r row, ours, them func() result) {
 	var mine, theirs []result
 	for range rounds {
 		mine = append(mine, ours())
-		if them != nil {
-			theirs = append(theirs, them())
-		}
+		theirs = append(theirs, them())
 	}
 	r.ours, r.them = median(mine), median(theirs)
 	record(b, r)
@@ -66,13 +64,10 @@ func compare(b *testing.B, r row, ours, them func() result) {
 func record(b *testing.B, r row) {
 	table = append(table, r)
 	b.ReportMetric(0, "ns/op")
-	b.Log(r)
+	fmt.Println(r) // b.Log keeps only ten lines
 }
 
 func median(results []result) result {
-	if len(results) == 0 {
-		return result{}
-	}
 	values, tails := make([]float64, len(results)), make([]time.Duration, len(results))
 	for i, r := range results {
 		values[i], tails[i] = r.value, r.p99

@@ -28,7 +28,7 @@ const (
 
 // Settings lists everything that says where and how to connect.
 var Settings = []Setting{
-	{"server", Text, "connect to `HOST:PORT`[,HOST:PORT...][/CHROOT] (default localhost:2181)"},
+	{"server", Text, "connect to `HOST:PORT`[,HOST:PORT...][/CHROOT]; by default localhost:2181"},
 	{"profile", Text, "take settings from the profile `NAME`"},
 	{"no-write", Switch, "refuse every write"},
 	{"read-only", Switch, "accept a server that has lost its quorum"},
