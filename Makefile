@@ -24,6 +24,7 @@ test:
 BENCH ?= .
 bench:
 	$(GO) test -trimpath -timeout 60m -v -run '^$$' -bench '$(BENCH)' -benchtime 1x ./internal/bench
+	$(GO) test -trimpath -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 3s ./shell ./server/internal/consensus
 
 docs:
 	$(GO) test -trimpath ./commands -run TestReferenceIsCurrent -update

@@ -1,9 +1,13 @@
 package consensus
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/gozk/gozk/server/internal/storage"
 )
 
 func TestStandaloneKeepsWritesAcrossRestarts(t *testing.T) {
@@ -58,8 +62,32 @@ func (*discard) Apply(entries []Entry) error {
 	return nil
 }
 
-func benchmarkPropose(b *testing.B, inFlight int) {
-	node, err := Start(Config{Dir: b.TempDir()}, &discard{})
+// slowDisk takes 5 ms more for each sync, like a spinning one.
+type slowDisk struct{ storage.OS }
+
+type slowFile struct{ storage.File }
+
+func (d slowDisk) Open(path string) (storage.File, error) {
+	file, err := d.OS.Open(path)
+	return slowFile{file}, err
+}
+
+func (f slowFile) Sync() error {
+	time.Sleep(5 * time.Millisecond)
+	return f.File.Sync()
+}
+
+// BenchmarkGroupCommit shows how many writes share a sync.
+func BenchmarkGroupCommit(b *testing.B) {
+	for name, disk := range map[string]storage.FS{"real-disk": storage.OS{}, "5ms-sync": slowDisk{}} {
+		for _, inFlight := range []int{1, 512} {
+			b.Run(fmt.Sprint(name, "/", inFlight), func(b *testing.B) { benchmarkPropose(b, disk, inFlight) })
+		}
+	}
+}
+
+func benchmarkPropose(b *testing.B, disk storage.FS, inFlight int) {
+	node, err := Start(Config{Dir: b.TempDir(), FS: disk}, &discard{})
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -72,7 +100,5 @@ func benchmarkPropose(b *testing.B, inFlight int) {
 		<-room
 		node.Propose(data, room)
 	}
+	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "writes/s")
 }
-
-func BenchmarkLoneWrite(b *testing.B)       { benchmarkPropose(b, 1) }
-func BenchmarkPipelinedWrites(b *testing.B) { benchmarkPropose(b, 512) }
