@@ -85,8 +85,9 @@ func (f diffFlags) diff(ctx context.Context, c *Call) error {
 
 // open takes name for a file if that is an export, or if there is a file and no node of that name.
 func (f diffFlags) open(ctx context.Context, places *places, s *survey, name string) (tree walk.Tree, root string, err error) {
-	info, statErr := os.Stat(name)
-	if name == "-" || statErr == nil && info.Mode().IsRegular() && isExport(name) {
+	file, _ := localName(name) // what is no file's name is judged as a node's
+	info, statErr := os.Stat(file)
+	if name == "-" || statErr == nil && info.Mode().IsRegular() && isExport(file) {
 		return s.exported(ctx, name, !*f.noVerify), "/", nil
 	}
 	place, err := places.find(ctx, name, false)
@@ -95,6 +96,8 @@ func (f diffFlags) open(ctx context.Context, places *places, s *survey, name str
 	}
 	if _, err := place.Client.Stat(ctx, place.Path, nil); errors.Is(err, wire.ErrNoNode) && statErr == nil && !info.IsDir() {
 		return s.exported(ctx, name, !*f.noVerify), "/", nil
+	} else if errors.Is(err, wire.ErrNoNode) && statErr != nil && !strings.HasSuffix(name, place.Path) {
+		return nil, "", fmt.Errorf("%w\nNor is there a file %s.", err, name)
 	}
 	if options := (walk.Options{ACL: !*f.noACL}); !*f.ephemerals {
 		tree = s.lasting(ctx, place, options)

@@ -21,7 +21,7 @@ func findCommand() *Command {
 		Name:    "find",
 		Summary: "Print or delete the nodes that pass some tests",
 		Details: "A node must pass every test. Its age is the time since its data last changed, by this machine's clock.\n\n" +
-			"--delete never deletes PATH itself, nor a node that has changed since it was tested. " +
+			"--delete never deletes PATH itself, nor a node that has changed since it was tested, and needs --force to start at /. " +
 			"A match with a child that stays is named and kept, unless -r takes its children too.",
 		Args:   []Arg{optionalPathArg},
 		Effect: Read,
@@ -38,6 +38,7 @@ func findCommand() *Command {
 type findFlags struct {
 	query  search.Query
 	delete bool
+	force  bool
 	how    *bulkFlags
 	tests  int // how many flags narrow the search
 }
@@ -70,6 +71,7 @@ func bindFind(flags *pflag.FlagSet) Action {
 	testFlag(flags, f, &q.KeepNewest, parseCount, "keep-newest", "it is a child of PATH, and not among the `N` matches created last")
 	flags.BoolVarP(&q.Subtrees, "recursive", "r", false, "take all below each match too")
 	flags.BoolVar(&f.delete, "delete", false, "delete the nodes instead of printing them")
+	flags.BoolVar(&f.force, "force", false, "allow --delete to start at /")
 	f.how = bindBulk(flags)
 	return f.find
 }
@@ -121,6 +123,9 @@ func (f *findFlags) prune(ctx context.Context, c *Call, q search.Query) error {
 	if !*f.how.dryRun {
 		if err := c.Writes(); err != nil {
 			return err
+		}
+		if c.Args[0] == "/" && !f.force { // as when a script's $DIR is unset
+			return errors.New("--delete from / would reach every node\nName a path, or add --force if you mean that.")
 		}
 	}
 	place, err := c.here(ctx)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/pflag"
 )
@@ -13,9 +14,25 @@ import (
 // maxInput bounds a file that is read whole. It is far above any server's jute.maxbuffer.
 const maxInput = 256 << 20
 
+// localName returns the file that a user means. Lines pass through no OS shell, which would
+// have put the home directory in the place of ~.
+func localName(name string) (string, error) {
+	switch {
+	case name == "":
+		return "", errors.New("The file name is empty")
+	case name == "~" || strings.HasPrefix(name, "~/"):
+		home, err := os.UserHomeDir()
+		return home + name[1:], err
+	default:
+		return name, nil
+	}
+}
+
 // Open opens a file that the user named, where - is standard input.
 func (c *Call) Open(name string) (io.ReadCloser, error) {
-	switch {
+	switch name, err := localName(name); {
+	case err != nil:
+		return nil, err
 	case name != "-":
 		return os.Open(name)
 	case c.stdin == nil:

@@ -82,6 +82,8 @@ func (c *Call) assume(ctx context.Context, r *role) error {
 	}
 	if len(c.Program) > 0 {
 		return c.runProgram(ctx, r)
+	} else if c.Program != nil { // as when a script's $CMD is unset: it would hold for ever
+		return c.command.usageError("There is no COMMAND after --")
 	}
 	p, err := c.participant(ctx)
 	if err != nil {

@@ -21,6 +21,7 @@ func TestTrees(t *testing.T) {
 		"round trips": roundTrips, "concurrent writers": concurrentWriters, "cut connection": cutConnection,
 		"txn": transactions, "failed txn": failedTransactions, "confirmation": confirmation,
 		"undo": undoChanges, "undo conflicts": undoConflicts, "undo limits": undoLimits, "interrupt": interruptedDelete,
+		"restore over other ACLs": restoreOverOtherACLs, "secret onto an open node": secretOntoOpenNode, "file names": fileNames,
 	})
 }
 
@@ -98,6 +99,8 @@ func findNodes(_ *testing.T, o *operator) {
 func pruneNodes(_ *testing.T, o *operator) {
 	o.run("create -p /q/z/status", "create -p /q/y/status", "create /q/x", "create -p /q/b/status", "create /q/a", "set /q/z touched")
 	o.fails("find /q --delete", "needs a test")
+	o.fails("find --name x --delete", "--force")
+	o.fails("find / --name x --delete", "--force")
 	o.fails("find /q/ --name x --delete", "Path must not end with /")
 	o.prints("find /q --keep-newest 2", "/q/x", "/q/y", "/q/z")
 	o.prints("find /q --keep-newest 9")
@@ -199,6 +202,7 @@ func moveTrees(t *testing.T, o *operator) {
 	o.fails("mv /a /a/x/z", "inside the other")
 	host, root, _ := strings.Cut(o.servers, "/")
 	o.fails("mv --overwrite /a zk://"+host+"/"+root+"/a", "the same node")
+	o.fails("mv /a zk://"+host+"/"+root+"/a/not/yet", "inside the other")
 	o.run("mv /a /new/b")
 	top, _ := o.client().Stat(t.Context(), "/new/b", nil)
 	if parent, _ := o.client().Stat(t.Context(), "/", nil); o.describe("/new/b") != before || parent.Pzxid != top.Czxid {
@@ -305,7 +309,7 @@ func TestSystemNodesAreSpared(t *testing.T) {
 	other.fails("listquota /a")
 	o.fails("cp -r /a /", "the server's own")
 	o.fails("deleteall /zookeeper", "the server's own")
-	o.run("setAcl -R / world:anyone:cdra", "find / --name x --delete", "deleteall --force /", "listquota /a")
+	o.run("setAcl -R / world:anyone:cdra", "find / --name x --delete --force", "deleteall --force /", "listquota /a")
 	o.prints("ls /", "[zookeeper]")
 	o.prints("getAcl /zookeeper", "'world,'anyone", ": cdrwa")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -31,12 +32,19 @@ type Result struct {
 // Apply makes the changes. One that fails does not stop the others, except that nothing is
 // deleted after a failed create or set. A move is atomic if it fits one multi.
 func (p *Plan) Apply(ctx context.Context, pace Pace, observer Observer) (Result, error) {
-	a := &applier{Plan: p, pace: pace, observer: observer, blocked: map[string]bool{}, scaffold: scaffold{zk: p.Target}}
+	a := &applier{
+		Plan: p, pace: pace, observer: observer, scaffold: scaffold{zk: p.Target, final: map[string][]wire.ACL{}},
+		blocked: map[string]bool{}, interim: map[string]bool{}, withheld: map[string]bool{},
+	}
 	var err error
-	if p.Atomic() {
+	if p.atomic() {
 		err = a.applyAtomically(ctx)
 	} else {
 		err = a.applyInBatches(ctx)
+	}
+	if len(a.interim) > 0 {
+		observer.Failed(fmt.Errorf("Some nodes (%d, from %s on) are left with an ACL between their old and their new one; run the command again",
+			len(a.interim), slices.Min(slices.Collect(maps.Keys(a.interim)))))
 	}
 	ctx, cancel := linger(ctx, tidyPatience)
 	defer cancel()
@@ -46,15 +54,15 @@ func (p *Plan) Apply(ctx context.Context, pace Pace, observer Observer) (Result,
 	return a.result, err
 }
 
-// Atomic reports whether the plan is a move that fits one multi.
-func (p *Plan) Atomic() bool {
+// atomic reports whether the plan is a move that fits one multi, which can hold no change of ACL.
+func (p *Plan) atomic() bool {
 	const perStep = 16 // a multi's header for each step
 	size := int(p.writes.size()) + (p.Counts.Created+p.Counts.Set)*(perStep+len(p.Target.Chroot()))
 	for _, d := range p.deletes {
 		size += 2*perStep + len(d.path) + len(p.Target.Chroot())
 	}
 	// The server logs a multi in a longer form, which has to fit its limit too.
-	return p.Origin == p.Target && size < wire.MaxRequest*3/4
+	return p.Origin == p.Target && len(p.acls) == 0 && size < wire.MaxRequest*3/4
 }
 
 type applier struct {
@@ -64,11 +72,23 @@ type applier struct {
 	scaffold scaffold
 	result   Result
 	blocked  map[string]bool // nodes whose failure would be no news
+	interim  map[string]bool // nodes that have an interim ACL
+	withheld map[string]bool // nodes that refused one, and so keep their data
 }
 
 func (a *applier) applyInBatches(ctx context.Context) error {
+	acls, err := a.setInterimACLs(ctx)
+	if err != nil {
+		return err
+	}
 	w := &writer{zk: a.Target, pace: a.pace, done: a.done}
-	err := a.scaffold.raise(ctx, &a.writes, func(r wire.Request) error { return w.add(ctx, r) })
+	err = a.scaffold.raise(ctx, &a.writes, func(r wire.Request) error {
+		if a.withheld[r.Path] {
+			a.result.Failed++
+			return nil
+		}
+		return w.add(ctx, r)
+	})
 	if err == nil {
 		err = w.flush(ctx)
 	}
@@ -80,7 +100,7 @@ func (a *applier) applyInBatches(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return w.setACLs(ctx, a.acls)
+	return w.setACLs(ctx, acls)
 }
 
 func (a *applier) applyAtomically(ctx context.Context) error {
@@ -109,7 +129,7 @@ func (a *applier) applyAtomically(ctx context.Context) error {
 	for i := range min(len(steps), len(results)) {
 		a.done(&steps[i], &results[i], nil)
 	}
-	return (&writer{zk: a.Target, done: a.done}).setACLs(ctx, a.acls)
+	return nil
 }
 
 func (a *applier) deleteAll(ctx context.Context) (err error) {
@@ -158,7 +178,9 @@ func changedError(path string) error {
 func (a *applier) done(request *wire.Request, response *wire.Response, err error) {
 	switch {
 	case err == nil:
-		a.result.add(request.Op)
+		if a.result.add(request.Op); request.Op == wire.OpSetACL {
+			delete(a.interim, request.Path)
+		}
 		a.observer.Applied(request, response)
 	case errors.Is(err, wire.ErrNoNode) && (request.Op == wire.OpDelete || request.Op == wire.OpSetACL): // it has gone by itself
 	case a.followsFromAnother(request, err):

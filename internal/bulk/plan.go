@@ -101,7 +101,7 @@ func (p *Plan) SetACL(path string, acl []wire.ACL, version int32) {
 	p.acls = append(p.acls, aclChange{path, acl, version})
 }
 
-// Each visits the changes in the order that Apply makes them.
+// Each visits the changes in the order that Apply completes them.
 func (p *Plan) Each(visit func(wire.Request) error) error {
 	if err := p.writes.each(visit); err != nil {
 		return err

@@ -42,26 +42,39 @@ func (s *scaffold) raise(ctx context.Context, writes *spool, send func(wire.Requ
 	return send(held)
 }
 
-func (s *scaffold) support(ctx context.Context, parent *wire.Request) (err error) {
-	allows := func(identities ...wire.Identity) bool {
-		return slices.ContainsFunc(parent.ACL, func(entry wire.ACL) bool {
-			return entry.Perms&wire.PermCreate != 0 && slices.Contains(identities, entry.Identity)
-		})
+func (s *scaffold) support(ctx context.Context, parent *wire.Request) error {
+	acl, err := s.granting(ctx, parent.ACL, wire.PermCreate)
+	if len(acl) > len(parent.ACL) {
+		s.final[parent.Path], parent.ACL = parent.ACL, acl
 	}
-	if allows(anyone()) {
-		return nil
+	return err
+}
+
+// granting returns acl, with an extra entry if it does not give this session perms. That entry
+// has the admin permission too, so that the session can take it out again.
+func (s *scaffold) granting(ctx context.Context, acl []wire.ACL, perms wire.Perms) (_ []wire.ACL, err error) {
+	if permsOf(acl, anyone())&perms == perms {
+		return acl, nil
 	}
 	if s.identities == nil {
 		if s.identities, err = identities(ctx, s.zk); err != nil {
-			return err
+			return nil, err
 		}
-		s.final = map[string][]wire.ACL{}
 	}
-	if !allows(s.identities...) {
-		s.final[parent.Path] = parent.ACL
-		parent.ACL = append(slices.Clip(parent.ACL), wire.ACL{Identity: s.identities[0], Perms: wire.PermCreate | wire.PermAdmin})
+	if permsOf(acl, s.identities...)&perms == perms {
+		return acl, nil
 	}
-	return nil
+	return append(slices.Clip(acl), wire.ACL{Identity: s.identities[0], Perms: perms | wire.PermAdmin}), nil
+}
+
+// permsOf returns what acl gives to whoever has all of identities.
+func permsOf(acl []wire.ACL, identities ...wire.Identity) (perms wire.Perms) {
+	for _, entry := range acl {
+		if slices.Contains(identities, entry.Identity) {
+			perms |= entry.Perms
+		}
+	}
+	return perms
 }
 
 func anyone() wire.Identity { return wire.OpenACL()[0].Identity }

@@ -50,6 +50,7 @@ var commandScenarios = scenarios{
 		w.start("lock", w.dir, "--", "sh", "-c", "echo oops >&2; exit 42").ends(42, "oops")
 		w.start("elect", w.dir, "--", "sh", "-c", "kill -KILL $$").ends(137, "")
 		w.start("lock", w.dir, "--", "no-such-program").ends(127, "Cannot run no-such-program")
+		w.start("lock", w.dir, "--").ends(1, "no COMMAND after --")
 		w.start("lock", w.dir, "--", os.DevNull).ends(126, "Cannot run")
 		cat := w.start("lock", w.dir, "--", "cat")
 		cat.send("hello")
