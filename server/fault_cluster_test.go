@@ -20,7 +20,7 @@ import (
 	"github.com/gozk/gozk/internal/zktest"
 	"github.com/gozk/gozk/server"
 	"github.com/gozk/gozk/server/internal/consensus"
-	"github.com/gozk/gozk/server/internal/storage"
+	"github.com/gozk/gozk/server/internal/storage/storagetest"
 )
 
 // memberVariable makes the test binary a member, with the zoo.cfg in the directory that it
@@ -42,7 +42,7 @@ func runMember(dir string) error {
 	}
 	config.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil)).With("id", config.Ensemble.ID)
 	config.AdjustLog(func(c *consensus.Config) {
-		c.FS, c.SnapshotAfter = slowDisk{marker: filepath.Join(dir, "slow")}, 128<<10
+		c.FS, c.SnapshotAfter = slowWhileExists(filepath.Join(dir, "slow")), 128<<10
 	})
 	s, err := server.Start(config)
 	if err != nil {
@@ -52,26 +52,12 @@ func runMember(dir string) error {
 	return s.Close()
 }
 
-type slowDisk struct {
-	storage.OS
-	marker string
-}
-
-type slowFile struct {
-	storage.File
-	marker string
-}
-
-func (d slowDisk) Open(path string) (storage.File, error) {
-	f, err := d.OS.Open(path)
-	return slowFile{f, d.marker}, err
-}
-
-func (f slowFile) Sync() error {
-	if _, err := os.Stat(f.marker); err == nil {
-		time.Sleep(rand.N(300 * time.Millisecond))
-	}
-	return f.File.Sync()
+func slowWhileExists(marker string) storagetest.SlowDisk {
+	return storagetest.SlowDisk{Pause: func() {
+		if _, err := os.Stat(marker); err == nil {
+			time.Sleep(rand.N(300 * time.Millisecond))
+		}
+	}}
 }
 
 // A faultCluster has voters 1 to 3, observer 4 and the newcomer 5, each a process, with a

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/server/internal/storage"
+	"github.com/gozk/gozk/server/internal/storage/storagetest"
 )
 
 func TestStandaloneKeepsWritesAcrossRestarts(t *testing.T) {
@@ -62,24 +63,10 @@ func (*discard) Apply(entries []Entry) error {
 	return nil
 }
 
-// slowDisk takes 5 ms more for each sync, like a spinning one.
-type slowDisk struct{ storage.OS }
-
-type slowFile struct{ storage.File }
-
-func (d slowDisk) Open(path string) (storage.File, error) {
-	file, err := d.OS.Open(path)
-	return slowFile{file}, err
-}
-
-func (f slowFile) Sync() error {
-	time.Sleep(5 * time.Millisecond)
-	return f.File.Sync()
-}
-
 // BenchmarkGroupCommit shows how many writes share a sync.
 func BenchmarkGroupCommit(b *testing.B) {
-	for name, disk := range map[string]storage.FS{"real-disk": storage.OS{}, "5ms-sync": slowDisk{}} {
+	spinning := storagetest.SlowDisk{Pause: func() { time.Sleep(5 * time.Millisecond) }}
+	for name, disk := range map[string]storage.FS{"real-disk": storage.OS{}, "5ms-sync": spinning} {
 		for _, inFlight := range []int{1, 512} {
 			b.Run(fmt.Sprint(name, "/", inFlight), func(b *testing.B) { benchmarkPropose(b, disk, inFlight) })
 		}
