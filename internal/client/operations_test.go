@@ -31,7 +31,8 @@ func testClient(t *testing.T, server string) {
 		"watches after a reconnect": testRestoredWatches, "many watches": testManyWatches,
 
 		"close": testClose, "expiry": testExpiry, "write in doubt": testWriteInDoubt, "long outage": testLongOutage,
-		"pings": testPings, "dead hosts": testDeadHosts, "late server": testLateServer, "old server": testOldServer,
+		"both lasting watches": testBothLastingWatches,
+		"pings":                testPings, "dead hosts": testDeadHosts, "late server": testLateServer, "old server": testOldServer,
 		"flapping": testFlapping, "admin word": testAdminWord, "no SASL": testNoSASLServer, "leaving read-only": testLeavingReadOnly,
 	} {
 		t.Run(name, func(t *testing.T) {

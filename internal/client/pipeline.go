@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -117,7 +118,7 @@ type outcome struct {
 // attempt calls the library on a goroutine of its own, since its calls cannot be cancelled.
 func (c *Client) attempt(ctx context.Context, requests []wire.Request, w *Watcher) outcome {
 	done := make(chan outcome, 1)
-	go func() { done <- c.send(requests, w) }()
+	crash.Go(func() { done <- c.send(requests, w) })
 	for {
 		c.mu.Lock()
 		changed, overdue := c.changed, c.outage.overdue
@@ -162,6 +163,9 @@ func (c *Client) pack(requests []wire.Request, w *Watcher) (b *batch, oversize i
 	for i, request := range requests {
 		start := len(b.frames)
 		request.Watch = request.Watch && !c.watches.covers(&request)
+		if request.Op == wire.OpAddWatch {
+			request.WatchKind = c.watches.kindToAdd(request.Path, request.WatchKind)
+		}
 		b.frames = appendFrame(b.frames, 0, &request)
 		switch size := len(b.frames) - start - 4; {
 		case size > wire.MaxRequest && i == 0:

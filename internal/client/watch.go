@@ -49,14 +49,14 @@ func (c *Client) RemoveWatches(ctx context.Context, path string, kind wire.Watch
 		return err
 	}
 	defer release()
-	onServer, found, unneeded := c.watches.remove(path, kind, w)
+	tell, found := c.watches.remove(path, kind, w)
 	if !found {
 		return failure(&request, wire.ErrNoWatcher)
 	}
-	// This only spares the server work, so it may fail: events that nobody awaits are dropped,
-	// and a server forgets a connection's watches with the connection.
-	if unneeded != 0 && c.State().live() {
-		c.attempt(ctx, []wire.Request{{Op: wire.OpRemoveWatches, Path: onServer, WatchKind: unneeded}}, nil)
+	// This may fail: events that nobody awaits are dropped, and a new connection gets the
+	// watches that are left.
+	if len(tell) > 0 && c.State().live() {
+		c.attempt(ctx, tell, nil)
 	}
 	return nil
 }

@@ -51,6 +51,28 @@ func testLastingWatches(t *testing.T, server string) {
 	r.expect(t, f.Client, "NodeCreated /late/a")
 }
 
+func testBothLastingWatches(t *testing.T, server string) {
+	f, ctx := newFixture(t, server, client.Options{}), t.Context()
+	for path, kinds := range map[string][]wire.WatchKind{
+		"/a": {wire.WatchPersistent, wire.WatchRecursive}, "/b": {wire.WatchRecursive, wire.WatchPersistent},
+	} {
+		r := newRecorder()
+		f.put(path)
+		for _, kind := range kinds {
+			check(t, f.AddWatch(ctx, path, kind, r.Watcher))
+		}
+		f.put(path+"/x", path+"/x/y")
+		r.expect(t, f.Client, "NodeCreated "+path+"/x", "NodeChildrenChanged "+path, "NodeCreated "+path+"/x/y")
+		f.offline(func() {})
+		r.expect(t, f.Client)
+		f.put(path + "/z")
+		r.expect(t, f.Client, "NodeCreated "+path+"/z", "NodeChildrenChanged "+path)
+		check(t, f.RemoveWatches(ctx, path, wire.WatchRecursive, r.Watcher, false))
+		f.put(path + "/last")
+		r.expect(t, f.Client, "PersistentWatchRemoved "+path, "NodeChildrenChanged "+path)
+	}
+}
+
 func testRemovingWatches(t *testing.T, server string) {
 	f, ctx, r, kept := newFixture(t, server, client.Options{}), t.Context(), newRecorder(), newRecorder()
 	f.put("/a")

@@ -12,9 +12,6 @@ import (
 	"github.com/gozk/gozk/internal/wire"
 )
 
-// restoreFrameSize keeps each setWatches far below a server's request limit.
-const restoreFrameSize = 128 << 10
-
 // A watchSet is the watches that one watcher has on one path.
 type watchSet uint8
 
@@ -140,11 +137,39 @@ func (t *watchTable) union(path string) (set watchSet) {
 	return set
 }
 
+// A server before 3.9 keeps one lasting watch on a path. So where there are both kinds it is
+// left with the recursive one, and NodeChildrenChanged is worked out from that one's events.
+func (t *watchTable) hasBoth(path string) bool { return t.union(path)&lasting == lasting }
+
+// kindToAdd returns the watch to ask the server for, so as not to displace a recursive one.
+func (t *watchTable) kindToAdd(path string, wanted wire.WatchKind) wire.WatchKind {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.union(path)&onRecursive != 0 {
+		return wire.WatchRecursive
+	}
+	return wanted
+}
+
 func (t *watchTable) deliver(event wire.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var watchers []*Watcher
 	triggered := triggeredBy(event.Type)
+	if event.Type == wire.EventNodeChildrenChanged && t.hasBoth(event.Path) {
+		triggered &^= onPersistent
+	}
+	t.fire(event, triggered)
+	if event.Path == "/" || event.Type != wire.EventNodeCreated && event.Type != wire.EventNodeDeleted {
+		return
+	}
+	if event.Path, _ = wire.Split(event.Path); t.hasBoth(event.Path) {
+		event.Type = wire.EventNodeChildrenChanged
+		t.fire(event, triggeredBy(event.Type))
+	}
+}
+
+func (t *watchTable) fire(event wire.Event, triggered watchSet) {
+	var watchers []*Watcher
 	for path := event.Path; ; path, _ = wire.Split(path) {
 		for i, s := range t.paths[path] {
 			if s.set&triggered != 0 && !slices.Contains(watchers, s.watcher) {
@@ -171,18 +196,17 @@ func (t *watchTable) prune(path string) {
 	}
 }
 
-// remove takes the client's path. It returns the server's, and the kind of watch that the
-// server no longer needs to keep there, if any.
-func (t *watchTable) remove(path string, kind wire.WatchKind, w *Watcher) (onServer string, found bool, unneeded wire.WatchKind) {
+// remove takes the client's path. It returns what the server should be told, if anything.
+func (t *watchTable) remove(path string, kind wire.WatchKind, w *Watcher) (tell []wire.Request, found bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	onServer = t.root.add(path)
+	onServer := t.root.add(path)
 	if path == wire.ConfigPath && indexOf(t.paths[onServer], w) < 0 { // Config ignores the chroot
 		onServer = path
 	}
 	i := indexOf(t.paths[onServer], w)
 	if i < 0 {
-		return "", false, 0
+		return nil, false
 	}
 	removed := t.paths[onServer][i].set & setOf(kind)
 	t.paths[onServer][i].set &^= removed
@@ -196,15 +220,20 @@ func (t *watchTable) remove(path string, kind wire.WatchKind, w *Watcher) (onSer
 	announce(onChildren, wire.EventChildWatchRemoved)
 	announce(lasting, wire.EventPersistentWatchRemoved)
 
-	switch left := t.union(onServer); {
-	case left == 0:
-		unneeded = wire.WatchAny
-	case left == onChildren:
-		unneeded = wire.WatchData
-	case left&^setOf(wire.WatchData) == 0:
-		unneeded = wire.WatchChildren
+	request := func(op wire.Op, kind wire.WatchKind) []wire.Request {
+		return []wire.Request{{Op: op, Path: onServer, WatchKind: kind}}
 	}
-	return onServer, removed != 0, unneeded
+	switch left := t.union(onServer); {
+	case removed&onRecursive != 0 && left&lasting == onPersistent: // see hasBoth
+		tell = request(wire.OpAddWatch, wire.WatchPersistent)
+	case left == 0:
+		tell = request(wire.OpRemoveWatches, wire.WatchAny)
+	case left == onChildren:
+		tell = request(wire.OpRemoveWatches, wire.WatchData)
+	case left&^setOf(wire.WatchData) == 0:
+		tell = request(wire.OpRemoveWatches, wire.WatchChildren)
+	}
+	return tell, removed != 0
 }
 
 func (t *watchTable) list(w *Watcher) []Watch {
@@ -221,57 +250,4 @@ func (t *watchTable) list(w *Watcher) []Watch {
 	}
 	slices.SortFunc(watches, func(a, b Watch) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind)) })
 	return watches
-}
-
-// restoreFrames returns the requests that set every watch on a new connection. The server
-// fires at once each one-shot whose node has changed after the zxid since.
-func (t *watchTable) restoreFrames(since int64) (frames []byte) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	var rearm []byte
-	watches, size := &wire.Watches{Since: since}, 0
-	flush := func() {
-		request := wire.Request{Op: wire.OpSetWatches, Watches: watches}
-		if len(watches.Persistent)+len(watches.Recursive) > 0 {
-			request.Op = wire.OpSetWatches2
-		}
-		frames = appendFrame(frames, wire.XidSetWatches, &request)
-		watches, size = &wire.Watches{Since: since}, 0
-	}
-	for path := range t.paths {
-		set := t.union(path)
-		for bit, list := range [...]*[]string{&watches.Data, &watches.Exist, &watches.Children, &watches.Persistent, &watches.Recursive} {
-			if set&(1<<bit) != 0 {
-				*list = append(*list, path)
-				size += 4 + len(path)
-			}
-		}
-		if set&onRecursive != 0 {
-			rearm = appendRearm(rearm, path, set, since)
-		}
-		if size > restoreFrameSize {
-			flush()
-		}
-	}
-	if size > 0 {
-		flush()
-	}
-	return append(frames, rearm...)
-}
-
-// rearmFrame returns what must follow a new recursive watch on path, which is usually nothing.
-func (t *watchTable) rearmFrame(path string, since int64) []byte {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return appendRearm(nil, path, t.union(path), since)
-}
-
-// appendRearm sets path's child watch again, if it has one. On servers before 3.9 a recursive
-// watch replaces it, though it brings no NodeChildrenChanged.
-func appendRearm(frames []byte, path string, set watchSet, since int64) []byte {
-	if set&onChildren == 0 {
-		return frames
-	}
-	watches := &wire.Watches{Since: since, Children: []string{path}}
-	return appendFrame(frames, wire.XidSetWatches, &wire.Request{Op: wire.OpSetWatches, Watches: watches})
 }
