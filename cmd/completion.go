@@ -28,9 +28,10 @@ func (f *clientFlags) complete(cmd *cobra.Command) {
 		session := &completionSession{connect: func() (*client.Client, error) { return f.connectQuietly(ctx) }}
 		defer session.close()
 		engine := completion.New(commands.NewTable(), session, func() {})
-		result := engine.Wait(ctx, withLastFlag(args), word)
+		args, word = withLastFlag(args, word)
+		result := engine.Wait(ctx, args, word)
 		if result.Total == 0 && strings.Contains(word, `\`) { // fish passes the word still escaped
-			result = engine.Wait(ctx, withLastFlag(args), strings.ReplaceAll(word, `\`, ""))
+			result = engine.Wait(ctx, args, strings.ReplaceAll(word, `\`, ""))
 		}
 		return cobraCompletions(result)
 	}
@@ -44,12 +45,20 @@ func completeProfiles(cmd *cobra.Command) {
 }
 
 // withLastFlag puts back a flag such as set's --file, which cobra takes for exec's own and drops.
-func withLastFlag(args []string) []string {
-	last := os.Args[max(0, len(os.Args)-2)]
-	if len(args) > 0 && strings.HasPrefix(last, "-") && last != args[len(args)-1] {
-		return append(slices.Clip(args), last)
+// Of --file=VALUE only the value is completed, as cobra's scripts add the rest.
+func withLastFlag(args []string, word string) ([]string, string) {
+	if len(args) == 0 {
+		return args, word
 	}
-	return args
+	previous, current := os.Args[len(os.Args)-2], os.Args[len(os.Args)-1]
+	switch name, value, joined := strings.Cut(current, "="); {
+	case joined && strings.HasPrefix(name, "--"):
+		return append(slices.Clip(args), name), value
+	case strings.HasPrefix(previous, "-") && previous != args[len(args)-1]:
+		return append(slices.Clip(args), previous), word
+	default:
+		return args, word
+	}
 }
 
 func cobraCompletions(result completion.Result) ([]cobra.Completion, cobra.ShellCompDirective) {

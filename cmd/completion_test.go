@@ -42,6 +42,7 @@ func TestCompletionInTheUsersShell(t *testing.T) {
 				{"get /app/m\tX", `get /app/my\ node X`},
 				{"get /app/\\$\tX", `get /app/\$\(pwd\) X`},
 				{"set /app --file v\tX", "set /app --file value.json X"},
+				{"set /app --file=v\tX", "set /app --file=value.json X"},
 			} {
 				term.Type("\x15gozk exec --server " + addr + " " + step[0])
 				term.WaitLine(step[1])

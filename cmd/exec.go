@@ -3,12 +3,15 @@ package cmd
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gozk/gozk/commands"
+	"github.com/gozk/gozk/internal/syntax"
 	"github.com/gozk/gozk/shell"
 )
 
@@ -52,12 +55,24 @@ func (f *execFlags) run(ctx context.Context, client *clientFlags, args []string)
 	case len(f.lines) > 0:
 		return f.runLines(ctx, client, f.lines)
 	case strings.ContainsAny(args[0], " \t\n"):
+		if i := slices.IndexFunc(args[1:], isStrayWord); i >= 0 {
+			commands.Report(newPrinter(), fmt.Errorf("Command not found in argument %d, so nothing was run\n"+
+				"Give a command as separate words, or each line whole in one pair of quotes.", i+2))
+			return commands.ExitStatus(exitUnknownCommand)
+		}
 		return f.runLines(ctx, client, args)
 	default:
 		return client.withSession(ctx, true, func(ctx context.Context, session *commands.Session) error {
 			return session.Run(ctx, args)
 		})
 	}
+}
+
+// isStrayWord reports whether what should be a line is rather a piece of the one before. Without
+// it, that one would do something else: exec 'deleteall /a' --dry-run.
+func isStrayWord(line string) bool {
+	words, _ := syntax.Scan(line)
+	return len(words) > 0 && commands.NewTable().Lookup(words[0].Text) == nil
 }
 
 func (f *execFlags) runLines(ctx context.Context, client *clientFlags, lines []string) error {

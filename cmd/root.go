@@ -2,10 +2,13 @@
 package cmd
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/gozk/gozk/commands"
 	"github.com/gozk/gozk/internal/output"
@@ -82,6 +85,10 @@ func newHelpCommand() *cobra.Command {
 }
 
 func flagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() != "" {
+		typed := unknown.GetSpecifiedShortnames() // pflag would repeat it all, and it may hold a password
+		err = errors.New("unknown flag: -" + typed[:strings.IndexAny(typed+"=", "=:")])
+	}
 	return fmt.Errorf("%w\n`%s --help` lists the flags.", err, cmd.CommandPath())
 }
 

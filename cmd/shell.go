@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -23,7 +24,12 @@ zkCli does, and exit 1 if any line failed.`,
 		Example: `  gozk shell --standalone
   gozk shell --server zk1:2181,zk2:2181/app --no-write
   gozk shell < commands.zk`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 { // which cobra would repeat, and may be a password
+				return errors.New("shell takes only flags\n`gozk exec COMMAND` runs a command.")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return runShell(cmd.Context(), &flags) },
 	}
 	flags.bind(cmd.Flags())

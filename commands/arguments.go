@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/internal/syntax"
 )
 
@@ -55,7 +56,7 @@ func (l *Line) addFlag(flags *pflag.FlagSet, word string) {
 	}
 	switch {
 	case flag == nil && l.Unknown == "":
-		l.Unknown, _, _ = strings.Cut(word, "=")
+		l.Unknown = word[:strings.IndexAny(word+"=", "=:")] // what follows may be a password
 	case flag != nil && flag.NoOptDefVal == "" && !joined:
 		l.Wanting = flag
 	}
@@ -90,6 +91,8 @@ func (c *Command) parseFlags(flags *pflag.FlagSet, line Line) error {
 	switch {
 	case line.Unknown != "" && c.has(SecretArg):
 		return c.usageError("Unrecognized option; put -- before an argument that starts with a dash")
+	case slices.ContainsFunc(config.Settings, func(s config.Setting) bool { return s.Name == strings.TrimLeft(line.Unknown, "-") }):
+		return c.usageError("Unrecognized option: " + line.Unknown + "\nThat is one of gozk's own flags, which goes before the command.")
 	case line.Unknown != "":
 		return c.usageError("Unrecognized option: " + line.Unknown + "\nPut -- before an argument that starts with a dash.")
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/gozk/gozk/internal/crash"
 )
 
 // maxInput bounds a file that is read whole. It is far above any server's jute.maxbuffer.
@@ -48,6 +50,7 @@ func (c *Call) ReadFile(ctx context.Context, name string) ([]byte, error) {
 	var data []byte
 	done := make(chan error, 1)
 	go func() {
+		defer crash.Guard()
 		file, err := c.Open(name)
 		if err == nil {
 			defer file.Close()

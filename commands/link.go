@@ -11,6 +11,7 @@ import (
 
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/output"
 )
 
@@ -122,7 +123,7 @@ func (s *Session) follow(zk *client.Client) *link {
 		case client.StateReadOnly:
 			s.notify(output.Warning, "Reconnected to a read-only server")
 		case client.StateExpired, client.StateAuthFailed:
-			go s.startOver(l)
+			crash.Go(func() { s.startOver(l) })
 		}
 		s.terminal.Refresh()
 	})

@@ -46,12 +46,18 @@ func (t Table) firstSecret(words []syntax.Word) int {
 		}
 	}
 	for i := 1; i < min(secret, len(words)); i++ {
-		announced := takesSecret || slices.Contains([]string{"digest", "--auth", "--sasl"}, words[i-1].Text)
+		flag, _, _ := strings.Cut(words[i].Text, "=")
+		announced := takesSecret || words[i-1].Text == "digest" || isLoginFlag(words[i-1].Text) || isLoginFlag(flag) ||
+			words[0].Text == "connect" && strings.Contains(words[i].Text, "@")
 		if announced && strings.Contains(words[i].Text, ":") {
 			return i
 		}
 	}
 	return secret
+}
+
+func isLoginFlag(word string) bool {
+	return slices.Contains([]string{"--auth", "-auth", "--sasl", "-sasl"}, word)
 }
 
 // passwordAt returns where a password starts in an ACL or in digest:USER:PASSWORD, or -1.
@@ -61,13 +67,17 @@ func passwordAt(word string) int {
 		scheme, id, _ := strings.Cut(entry, ":")
 		user, secret, hasSecret := strings.Cut(id, ":")
 		hash, _, hasPerms := strings.Cut(secret, ":")
-		isDigest := strings.EqualFold(scheme, "digest") && hasSecret && !syntax.IsDigestID(user+":"+hash)
+		isDigest := hasSecret && resemblesDigest(scheme) && !syntax.IsDigestID(user+":"+hash)
 		if isDigest || strings.EqualFold(scheme, "auth") && hasPerms {
 			return start + len(scheme) + len(user) + len("::")
 		}
 		start += len(entry) + len(",")
 	}
 	return -1
+}
+
+func resemblesDigest(scheme string) bool {
+	return len(scheme) <= len("digest")+1 && editDistance(strings.ToLower(scheme), "digest") <= 1
 }
 
 func holdsPassword(word string) bool { return passwordAt(word) >= 0 }

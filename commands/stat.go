@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gozk/gozk/internal/output"
+	"github.com/gozk/gozk/internal/walk"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -91,6 +92,13 @@ func countCommand() *Command {
 				return err
 			}
 			count, err := zk.CountDescendants(ctx, c.Args[0])
+			if errors.Is(err, wire.ErrUnimplemented) { // before 3.6
+				count = -1 // the walk visits the node itself too
+				err = walk.Walk(ctx, zk, c.Args[0], walk.Options{}, func(node *walk.Node) error {
+					count++
+					return node.Err
+				})
+			}
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/feed"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/wire"
@@ -40,6 +41,7 @@ func (c *Call) watchInBackground(ctx context.Context, connection client.Options,
 	watch := backgroundWatch{options.Path, options.Recursive, cancel, make(chan struct{})}
 	c.background = append(c.background, watch)
 	go func() {
+		defer crash.Guard()
 		defer close(watch.done)
 		defer changes.Close()
 		if err := changes.Run(life); life.Err() == nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -109,6 +110,7 @@ func (c *nodeCache) listing(zk *client.Client, dir string) *listing {
 }
 
 func (c *nodeCache) update(l *listing, epoch int, fetch func(context.Context) snapshot) {
+	defer crash.Guard()
 	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
 	defer cancel()
 	fresh := fetch(ctx)

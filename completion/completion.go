@@ -91,6 +91,8 @@ func (e *Engine) word(previous []string, word string) Result {
 	switch arg, expected := command.ArgAt(len(line.Args)); {
 	case line.Wanting != nil:
 		result = flagValue(line.Wanting, word)
+	case len(withWord.Flags) > len(line.Flags) && strings.Contains(word, "="):
+		result = joinedFlagValue(flags, word)
 	case len(withWord.Flags) > len(line.Flags):
 		result = flagNames(flags, word)
 	case expected && len(withWord.Program) == 0:
@@ -166,6 +168,20 @@ func flagValue(flag *pflag.Flag, word string) Result {
 		return files(word)
 	}
 	return Result{Hint: usage, Free: true}
+}
+
+// joinedFlagValue completes --flag=value.
+func joinedFlagValue(flags *pflag.FlagSet, word string) Result {
+	name, value, _ := strings.Cut(word, "=")
+	flag := flags.Lookup(strings.TrimLeft(name, "-"))
+	if flag == nil {
+		return Result{Free: true}
+	}
+	result := flagValue(flag, value)
+	for i := range result.Candidates {
+		result.Candidates[i].Word = name + "=" + result.Candidates[i].Word
+	}
+	return result
 }
 
 func profiles(suffix string) []Candidate {

@@ -68,6 +68,7 @@ func TestWithoutAServer(t *testing.T) {
 		"create /a -- --eph|":           "create /a -- --eph|",
 		"set /a --file go|":             "set /a --file gozk/|",
 		"set /a --file gozk/|":          "set /a --file gozk/profiles.ini |",
+		"set /a --file=gozk/p|":         "set /a --file=gozk/profiles.ini |",
 		"connect pr|":                   "connect production |",
 		"addauth |":                     "addauth digest |",
 		"addauth digest d|":             "addauth digest d|",

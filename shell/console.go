@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/gozk/gozk/commands"
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/shell/internal/editor"
 	"github.com/gozk/gozk/shell/internal/terminal"
@@ -58,6 +59,7 @@ func openConsole(streams *output.Printer) (*console, error) {
 	// The terminal is raw, so this signal comes from kill, or is meant for a child process.
 	signal.Notify(c.signals, os.Interrupt)
 	go func() {
+		defer crash.Guard()
 		for range c.signals {
 			c.interrupt()
 		}

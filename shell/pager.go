@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/shell/internal/terminal"
 )
 
@@ -53,7 +54,7 @@ func (s pagerStream) Write(text []byte) (int, error) {
 		return s.term.Write(text)
 	}
 	if len(s.held) == 0 {
-		s.timer = time.AfterFunc(holdTime, s.releaseIfShort)
+		s.timer = crash.AfterFunc(holdTime, s.releaseIfShort)
 	}
 	s.held, s.size = append(s.held, chunk{bytes.Clone(text), s.messages}), s.size+len(text)
 	if !s.messages {

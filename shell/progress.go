@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/shell/internal/terminal"
 )
@@ -30,7 +31,7 @@ func (p *progress) start(name string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.started, p.name, p.status = time.Now(), name, ""
-	p.timer = time.AfterFunc(progressDelay, p.draw)
+	p.timer = crash.AfterFunc(progressDelay, p.draw)
 }
 
 // set takes the command's own account of how far it is.

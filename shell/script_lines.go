@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/crash"
 )
 
 // maxScriptLine leaves room for the largest value of a tuned server, written with escapes.
@@ -25,6 +26,7 @@ type lineBatch struct {
 func readLines(ctx context.Context, input io.Reader) <-chan lineBatch {
 	batches := make(chan lineBatch)
 	go func() {
+		defer crash.Guard()
 		reader := bufio.NewReaderSize(config.TextReader(input), 64<<10)
 		for {
 			batch := readBatch(reader)
@@ -46,7 +48,7 @@ func readBatch(reader *bufio.Reader) lineBatch {
 	for {
 		line, err := readLine(reader)
 		if err == nil || errors.Is(err, io.EOF) && line != "" {
-			batch.lines = append(batch.lines, line)
+			batch.lines = append(batch.lines, strings.Split(line, "\r")...)
 		}
 		waiting, _ := reader.Peek(reader.Buffered())
 		if batch.err = err; err != nil || bytes.IndexByte(waiting, '\n') < 0 {

@@ -73,14 +73,22 @@ func TestPanicRestoresTheTerminal(t *testing.T) {
 			Printer: output.NewPrinter(output.Stream{Writer: panickingWriter{}}, output.Stderr()),
 		}, new(shell.Log)))
 	}
-	f := newFixture(t)
-	term := f.underSh(strings.Replace(sameModes, "%s", `GOZK_TEST_PANIC=1 "$1" -test.run "$2"`, 1), os.Args[0], t.Name())
-	term.Run("create -e /mine")
-	term.Run("create /big " + strings.Repeat("x", 40<<10)) // too much for the printer to hold back
-	term.Type("get /big\r")
-	term.WaitFor("restored, status 2")
-	if f.exists("/mine") {
-		t.Error("the session was not closed")
+	for name, line := range map[string]string{
+		"in a command":      "get /big",                        // too much for the printer to hold back
+		"in the background": "watch --initial --wait 1m /mine", // a timer flushes this
+	} {
+		test := t.Name()
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			term := f.underSh(strings.Replace(sameModes, "%s", `GOZK_TEST_PANIC=1 "$1" -test.run "$2"`, 1), os.Args[0], test)
+			term.Run("create -e /mine")
+			term.Run("create /big " + strings.Repeat("x", 40<<10))
+			term.Type(line + "\r")
+			term.WaitFor("restored, status 2")
+			if f.exists("/mine") {
+				t.Error("the session was not closed")
+			}
+		})
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -74,6 +75,7 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 		return nil, &ConnectError{Err: err}
 	}
 	context.AfterFunc(c.life, c.library.Close)
+	context.AfterFunc(c.life, crash.OnPanic(func() { _ = c.Close() }))
 	if err := c.WaitConnected(ctx); err != nil {
 		c.finish(StateClosed, ErrClosed)
 		return nil, err

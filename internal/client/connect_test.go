@@ -2,7 +2,6 @@ package client_test
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
 	"net"
@@ -153,37 +152,9 @@ func testLeavingReadOnly(t *testing.T, server string) {
 	check(t, second(c.Create(t.Context(), "/left-", nil, client.CreateOptions{Mode: wire.EphemeralSequential})))
 }
 
-// relayTo makes server act as one that does not know the opcodes from firstUnknown on, by
-// turning them into one that no server knows.
-func relayTo(server string, firstUnknown wire.Op) func(net.Conn) {
-	return func(conn net.Conn) {
-		upstream, err := net.Dial("tcp", server)
-		if err != nil {
-			return
-		}
-		defer upstream.Close()
-		go func() {
-			_, _ = io.Copy(conn, upstream)
-			conn.Close()
-		}()
-		for greeted := false; err == nil; greeted = true {
-			frame := make([]byte, 12)
-			if _, err = io.ReadFull(conn, frame); err != nil {
-				return
-			}
-			op := wire.Op(binary.BigEndian.Uint32(frame[8:]))
-			if greeted && op >= firstUnknown && (op < wire.OpAuth || op > wire.OpSASL) {
-				binary.BigEndian.PutUint32(frame[8:], 999)
-			}
-			_, _ = upstream.Write(frame)
-			_, err = io.CopyN(upstream, conn, int64(binary.BigEndian.Uint32(frame))-8)
-		}
-	}
-}
-
 func testOldServer(t *testing.T, server string) {
 	f, ctx, r := newFixture(t, server, client.Options{}), t.Context(), newRecorder()
-	old := open(t, client.Options{Servers: serve(t, relayTo(server, wire.OpCreate2)) + f.Chroot()})
+	old := open(t, client.Options{Servers: zktest.StartOldServer(t, server, wire.OpCreate2) + f.Chroot()})
 	check(t, second(old.Create(ctx, "/e", nil, ephemeral)))
 	check(t, third(old.Get(ctx, "/e", r.Watcher)))
 	check(t, third(old.Children(ctx, "/e", r.Watcher)))
@@ -198,4 +169,8 @@ func testOldServer(t *testing.T, server string) {
 
 	check(t, second(old.Set(ctx, "/e", nil, 0)))
 	r.expect(t, old, "ChildWatchRemoved /e", "NodeDataChanged /e")
+}
+
+func relayTo(server string, firstUnknown wire.Op) func(net.Conn) {
+	return func(conn net.Conn) { zktest.RelayAsOld(conn, server, firstUnknown) }
 }

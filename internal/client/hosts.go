@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -77,6 +78,7 @@ func (c *Client) race(ctx context.Context, request wire.ConnectRequest) (*socket
 		if index := started; index < len(c.hosts) {
 			started, next = started+1, time.After(headStart)
 			go func() {
+				defer crash.Guard()
 				s, err := c.open(ctx, c.hosts[index], request)
 				select {
 				case attempts <- attempt{index, s, err}:

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -35,6 +36,7 @@ type flight struct {
 }
 
 func (l *link) Write(frame []byte) (int, error) {
+	defer crash.Guard() // here and in Read, as the goroutines are the library's
 	if l.socket == nil {
 		return len(frame), l.connect(wire.NewDecoder(frame[4:]).ConnectRequest())
 	}
@@ -68,7 +70,7 @@ func (l *link) connect(request wire.ConnectRequest) error {
 		return ErrClosed
 	}
 	if s.session.ReadOnly.Set && len(l.client.hosts) > 1 {
-		go l.client.seekQuorum(s)
+		crash.Go(func() { l.client.seekQuorum(s) })
 	}
 	// Nothing can overtake these: the library sends no request until it has read the response.
 	if frames := l.client.watches.restoreFrames(l.client.lastZxid.Load()); len(frames) > 0 {
@@ -99,6 +101,7 @@ func (l *link) number(frames []byte, count int32) (first, last int32) {
 }
 
 func (l *link) Read(p []byte) (int, error) {
+	defer crash.Guard()
 	for len(l.unread) == 0 {
 		if l.dropped != nil {
 			return 0, l.dropped

@@ -68,6 +68,9 @@ func parseServers(servers string) (hosts []string, root chroot, err error) {
 		return nil, "", errors.New("a server list takes no scheme: write HOST:PORT[,HOST:PORT...][/CHROOT]")
 	}
 	list, path, _ := strings.Cut(servers, "/")
+	if strings.Contains(list, "@") {
+		return nil, "", errors.New("a server list takes no user or password: use --auth or --sasl")
+	}
 	if strings.Contains(path, ",") && strings.Contains(path, ":") {
 		return nil, "", fmt.Errorf("bad chroot in %q: write it once, after the last server", servers)
 	}
@@ -100,7 +103,7 @@ func parseHost(entry string) (string, error) {
 	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
 		return "", fmt.Errorf("bad port in server %q", entry)
 	}
-	if host == "" || strings.ContainsAny(host, " \t[]@") || strings.Contains(host, ":") && !isIP(host) {
+	if host == "" || strings.ContainsAny(host, " \t[]") || strings.Contains(host, ":") && !isIP(host) {
 		return "", fmt.Errorf("bad host in server %q", entry)
 	}
 	return net.JoinHostPort(host, port), nil

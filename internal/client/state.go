@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -153,7 +153,7 @@ func (c *Client) disconnected(s *socket, cause error) {
 			return
 		}
 		c.state, c.outage = StateDisconnected, outage{cause: HostError{s.host, cause}}
-		time.AfterFunc(s.sessionTimeout(), func() {
+		crash.AfterFunc(s.sessionTimeout(), func() {
 			c.update(func() { c.outage.overdue = c.outage.overdue || c.socket == s })
 		})
 	})

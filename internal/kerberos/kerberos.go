@@ -21,6 +21,7 @@ import (
 	"github.com/jcmturner/gokrb5/v8/types"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/crash"
 )
 
 // An Account logs in with a keytab, or else with the ticket cache that kinit wrote. Its files
@@ -48,7 +49,7 @@ type opening struct {
 // Login implements client.SASL.
 func (a Account) Login(ctx context.Context, host string, step func([]byte) ([]byte, error)) error {
 	opened := make(chan opening, 1)
-	go func() { opened <- a.open(ctx, host) }() // gokrb5 takes no context
+	crash.Go(func() { opened <- a.open(ctx, host) }) // gokrb5 takes no context
 	var o opening
 	select {
 	case o = <-opened:

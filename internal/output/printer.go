@@ -12,6 +12,8 @@ import (
 
 	"github.com/fatih/color"
 	"golang.org/x/term"
+
+	"github.com/gozk/gozk/internal/crash"
 )
 
 // A Value is a result. Text writes its text form, in whole lines; encoding/json gives its JSON form.
@@ -84,7 +86,7 @@ func (p *Printer) Emit(value Value, asJSON bool) error {
 	}
 	if !p.flushDue {
 		p.flushDue = true
-		time.AfterFunc(flushDelay, func() { _ = p.Flush() }) // the next call reports a failure
+		crash.AfterFunc(flushDelay, func() { _ = p.Flush() }) // the next call reports a failure
 	}
 	_, err = p.results.Write(text)
 	return err

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/gozk/gozk/internal/crash"
 )
 
 const (
@@ -28,7 +30,7 @@ func (q *eventQueue) add(line string) {
 	defer q.mu.Unlock()
 	switch len(q.lines) {
 	case 0:
-		time.AfterFunc(eventInterval-time.Since(q.taken), q.flush)
+		crash.AfterFunc(eventInterval-time.Since(q.taken), q.flush)
 	case maxEvents:
 		q.lines = q.lines[1:]
 		q.dropped++

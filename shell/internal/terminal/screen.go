@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/gozk/gozk/internal/crash"
 )
 
 const (
@@ -242,7 +244,7 @@ func (s *Screen) flushSoon() {
 		s.flush()
 	case !s.due:
 		s.due = true
-		time.AfterFunc(batchTime, func() {
+		crash.AfterFunc(batchTime, func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.due = false

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/gozk/gozk/internal/crash"
 )
 
 const (
@@ -27,7 +29,8 @@ type Terminal struct {
 	*Keyboard
 	*Screen
 
-	device *device
+	device      *device
+	forgetPanic func()
 }
 
 // Open puts the terminal in raw mode. A dumb one is never sent a control sequence.
@@ -45,6 +48,11 @@ func Open(in, out *os.File, dumb bool) (*Terminal, error) {
 		device.close()
 		return nil, err
 	}
+	t.forgetPanic = crash.OnPanic(func() { // without the screen's lock, which may be held
+		if device.restore(); !t.Dumb {
+			_, _ = out.WriteString(bracketedPasteOff + "\x1b[?25h")
+		}
+	})
 	return t, nil
 }
 
@@ -52,6 +60,7 @@ func Open(in, out *os.File, dumb bool) (*Terminal, error) {
 func (t *Terminal) Close() {
 	t.dropPaste()
 	t.release()
+	t.forgetPanic()
 	t.device.close()
 }
 
@@ -93,7 +102,7 @@ func (t *Terminal) Guard(interrupt func()) (stop func()) {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
-	timer := time.AfterFunc(guardDelay, func() {
+	timer := crash.AfterFunc(guardDelay, func() {
 		defer close(done)
 		t.guard(ctx, interrupt)
 	})
