@@ -45,7 +45,7 @@ func secretTLS(secret string) (*tls.Config, error) {
 // quorumTLS reads the ssl.quorum keys, for both ends of a connection between members.
 func (s *settings) quorumTLS(members []Member) *tls.Config {
 	const prefix = "ssl.quorum."
-	checksNames := !s.has(prefix+"hostnameVerification") || s.isOn(prefix+"hostnameVerification")
+	checksNames := !s.isOff(prefix + "hostnameVerification")
 	c := s.tlsConfig(prefix)
 	c.RootCAs = c.ClientCAs
 	if !checksNames {

@@ -22,7 +22,7 @@ func (s *settings) readEnsemble(c *Config) {
 	}
 	self := members[0]
 	// As in Apache, one line makes an ensemble only on request.
-	if mayBeAlone := !s.has("standaloneEnabled") || s.isOn("standaloneEnabled"); len(members) > 1 || !mayBeAlone {
+	if mayBeAlone := !s.isOff("standaloneEnabled"); len(members) > 1 || !mayBeAlone {
 		c.Ensemble = s.ensemble(c.DataDir, members)
 		self, _ = findMember(members, c.Ensemble.ID)
 	}
@@ -76,7 +76,7 @@ func (s *settings) ensemble(dataDir string, members []Member) *Ensemble {
 		s.fail("dataDir", "is not set")
 	}
 	myid := filepath.Join(dataDir, "myid")
-	text, err := readPassword(myid)
+	text, err := readValue(myid)
 	if err == nil {
 		e.ID, err = parseMemberID(text)
 	}
@@ -92,7 +92,7 @@ func (s *settings) ensemble(dataDir string, members []Member) *Ensemble {
 		}
 	}
 	if s.has(secretKey) {
-		secret, err := readPassword(s.text(secretKey))
+		secret, err := readValue(s.text(secretKey))
 		if e.Secret = strings.TrimSpace(secret); err != nil {
 			s.fail(secretKey, "cannot be read: %w", err)
 		} else if e.Secret == "" {

@@ -111,6 +111,7 @@ func TestMembersProveWhoTheyAre(t *testing.T) {
 		"no secret":       {withSecret("correct horse battery"), "", "does not look like a TLS handshake"},
 		"other authority": {withTLS(ca, "127.0.0.1"), withTLS(zktest.NewCA(t), "127.0.0.1"), "unknown authority"},
 		"other name":      {withTLS(ca, "127.0.0.1"), withTLS(ca, "web.test"), "names neither 127.0.0.1 nor a member's host"},
+		"blank setting":   {withTLS(ca, "127.0.0.1") + "\nssl.quorum.hostnameVerification=", withTLS(ca, "web.test"), "names neither"},
 		"any name":        {withTLS(ca, "a.test") + anyName, withTLS(zktest.NewCA(t), "a.test") + anyName, "unknown authority"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,11 +2,15 @@ package server
 
 import (
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/gozk/gozk/internal/config"
 )
 
 // settings is what is left of a zoo.cfg: reading a key takes it out. Keys match in any
@@ -101,4 +105,21 @@ func (s *settings) isOn(key string) bool {
 		s.fail(key, "must be true or false, not %q", text)
 	}
 	return false
+}
+
+// isOff is for a key that is on by default. An empty value leaves it so.
+func (s *settings) isOff(key string) bool {
+	isEmpty := s.left[canonical(key)].value == ""
+	return !s.isOn(key) && !isEmpty
+}
+
+// readValue reads a file that holds one value, such as a password.
+func readValue(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(config.TextReader(file))
+	return strings.TrimRight(string(text), "\r\n"), err
 }

@@ -3,8 +3,6 @@ package server
 import (
 	"crypto/tls"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -44,7 +42,7 @@ func loadStore[T any](s *settings, name string, load func(path, password string)
 	s.text(name + ".type") // the content tells
 	if file := s.text(name + ".passwordPath"); file != "" {
 		var err error
-		if password, err = readPassword(file); err != nil {
+		if password, err = readValue(file); err != nil {
 			s.fail(name+".passwordPath", "cannot be read: %w", err)
 		}
 	}
@@ -56,16 +54,6 @@ func loadStore[T any](s *settings, name string, load func(path, password string)
 		s.fail(name+".location", "cannot be used: %w", err)
 	}
 	return store, true
-}
-
-func readPassword(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(config.TextReader(file))
-	return strings.TrimRight(string(text), "\r\n"), err
 }
 
 func (s *settings) limitVersions(c *tls.Config, prefix string) {
