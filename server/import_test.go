@@ -69,3 +69,20 @@ func TestClientsCarryOnAfterImport(t *testing.T) {
 		})
 	}
 }
+
+// An import replays the source's log, which must give what it gave there.
+func TestImportRepeatsResultsOnAnotherKindOfServer(t *testing.T) {
+	source := server.Config{DataDir: t.TempDir(), SuperUsers: []string{"digest:" + wire.DigestID(superLogin)}}
+	s := startServer(t, source)
+	p := connectSuper(t, s.Addr())
+	p.must(wire.Request{Op: wire.OpMulti, Ops: []wire.Request{createOp("/n", "", wire.Persistent), setOp(wire.ConfigPath, "x")}})
+	want := p.call(existsOp("/n")).Code
+	same(t, "closing", s.Close(), nil)
+
+	member := startServer(t, server.Config{
+		Import:   server.Import{Path: source.DataDir},
+		Ensemble: &server.Ensemble{Members: []server.Member{{PeerAddr: zktest.FreeAddress(t)}}, Heartbeat: 5 * time.Millisecond},
+	})
+	zktest.Eventually(t, "the member to serve", func() bool { return member.Mode() != "" })
+	connectPeer(t, member.Addr()).expect(want, existsOp("/n"))
+}

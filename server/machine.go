@@ -147,7 +147,7 @@ func (m *machine) transact(w *writeEntry, now int64, response *wire.Response) wi
 	if d.Err() != nil {
 		return wire.ErrMarshalling
 	}
-	caller := tree.Caller{Session: w.session, Identities: m.identities, EnforceQuota: w.enforceQuota, GuardConfig: m.config.Ensemble != nil}
+	caller := tree.Caller{Session: w.session, Identities: m.identities, EnforceQuota: w.enforceQuota}
 	code := m.tree.Write(caller, now, &request, response)
 	if path := m.tree.OverQuota(); path != "" && m.status.Serving {
 		m.warn("quota exceeded", "path", path)

@@ -148,7 +148,7 @@ func (m *machine) reconfigure(w *writeEntry, now int64, change *membersChange) {
 	request.Data = appendVersion(d.Buffer(), m.tree.Zxid()+1)
 	code, response := wire.ErrSessionMoved, wire.Response{}
 	if session := m.tree.Session(w.session); w.session == 0 || session != nil && session.Epoch == w.epoch {
-		caller := tree.Caller{Session: w.session, Identities: wire.List(m.decode(w.identities), (*wire.Decoder).Identity)}
+		caller := tree.Caller{Session: w.session, Identities: wire.List(m.decode(w.identities), (*wire.Decoder).Identity), Reconfigures: true}
 		code = m.tree.Write(caller, now, &request, &response)
 		m.announce()
 	}

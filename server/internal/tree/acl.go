@@ -92,12 +92,15 @@ func (a ACL) ShownTo(identities []wire.Identity) []wire.ACL {
 	return entries
 }
 
-// maxACLBytes bounds what the scheme auth can expand to.
-const maxACLBytes = 2 << 20
+// These bound what the scheme auth can expand to, in one list and in one transaction.
+const (
+	maxACLBytes            = 2 << 20
+	maxTransactionACLBytes = 64 << 20
+)
 
 // resolveACL checks a requested list, drops its duplicates, and replaces the scheme auth
 // with the caller's own identities.
-func resolveACL(requested []wire.ACL, identities []wire.Identity) (_ ACL, valid bool) {
+func (txn *transaction) resolveACL(requested []wire.ACL) (_ ACL, valid bool) {
 	if slices.Equal(requested, wire.OpenACL()) {
 		return openACL, true
 	}
@@ -110,7 +113,7 @@ func resolveACL(requested []wire.ACL, identities []wire.Identity) (_ ACL, valid 
 		seen[entry] = true
 		before := len(entries)
 		if entry.Scheme == "auth" {
-			entries = appendLogins(entries, identities, entry.Perms)
+			entries = appendLogins(entries, txn.caller.Identities, entry.Perms)
 		} else if wellFormed(entry.Identity) {
 			entries = append(entries, entry)
 		}
@@ -121,7 +124,10 @@ func resolveACL(requested []wire.ACL, identities []wire.Identity) (_ ACL, valid 
 			return ACL{}, false
 		}
 	}
-	return internACL(entries), len(entries) > 0
+	if txn.aclBytes += size; len(entries) == 0 || txn.aclBytes > maxTransactionACLBytes {
+		return ACL{}, false
+	}
+	return internACL(entries), true
 }
 
 func appendLogins(entries []wire.ACL, identities []wire.Identity, perms wire.Perms) []wire.ACL {

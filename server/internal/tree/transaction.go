@@ -11,7 +11,7 @@ type Caller struct {
 	Session      int64
 	Identities   []wire.Identity
 	EnforceQuota bool
-	GuardConfig  bool // /zookeeper/config lists the members, and is not for setData to change
+	Reconfigures bool // nobody else may set /zookeeper/config, which lists the members
 }
 
 // A transaction is the write in progress, or else the last one.
@@ -19,6 +19,7 @@ type transaction struct {
 	caller    Caller
 	changes   []Change
 	overQuota string
+	aclBytes  int // of the lists that it has set
 	undoable  bool
 	undo      []func()
 	results   []wire.Response // of a multi

@@ -15,7 +15,7 @@ func (t *Tree) create(request *wire.Request, response *wire.Response) wire.Code 
 	if !validKind || !validPath {
 		return wire.ErrBadArguments
 	}
-	acl, ok := resolveACL(request.ACL, t.txn.caller.Identities)
+	acl, ok := t.txn.resolveACL(request.ACL)
 	if !ok {
 		return wire.ErrInvalidACL
 	}
@@ -123,7 +123,7 @@ func (t *Tree) setData(request *wire.Request, response *wire.Response) wire.Code
 	}
 	growth := len(request.Data) - n.size()
 	switch {
-	case t.txn.caller.GuardConfig && request.Path == wire.ConfigPath:
+	case request.Path == wire.ConfigPath && !t.txn.caller.Reconfigures:
 		return wire.ErrBadArguments
 	case !t.withinQuota(request.Path, 0, growth):
 		return wire.ErrQuotaExceeded
@@ -143,7 +143,7 @@ func (t *Tree) setACL(request *wire.Request, response *wire.Response) wire.Code 
 	if wire.ValidatePath(request.Path) != nil {
 		return wire.ErrBadArguments
 	}
-	acl, ok := resolveACL(request.ACL, t.txn.caller.Identities)
+	acl, ok := t.txn.resolveACL(request.ACL)
 	if !ok {
 		return wire.ErrInvalidACL
 	}
