@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -26,6 +27,9 @@ func checkAdminWords(t *testing.T, addr string) {
 	p.must(createOp("/e", "abc", wire.Ephemeral))
 	p.must(watching(getOp("/e")))
 	session := fmt.Sprintf("%#x", p.session.SessionID)
+	if runtime.GOOS == "linux" && mntrFigure(t, addr, "open_file_descriptor_count") >= mntrFigure(t, addr, "max_file_descriptor_count") {
+		t.Error("mntr shows no file descriptors to spare")
+	}
 	const summary = `Latency min/avg/max: \d+/[\d.]+/\d+\nReceived: \d+\nSent: \d+\nConnections: \d+\nOutstanding: 0\n` +
 		`Zxid: 0x2\nMode: standalone\nNode count: 6\n$`
 	for _, test := range []struct{ word, pattern string }{

@@ -44,6 +44,7 @@ type Config struct {
 	MaxConnections           int // by default 20,000, and always below the limit of open files
 	MaxConnectionsPerAddress int // by default three quarters of MaxConnections
 	MaxWatchesPerConnection  int // by default 1,000,000
+	MaxBufferedBytes         int // of all connections' requests, replies and events; by default 1 GiB
 
 	// AdminWords lists the four-letter words to answer besides srvr; "*" is all. If it is
 	// nil, a loopback listener answers all, and any other only ruok, srvr, isro and mntr.
@@ -65,12 +66,16 @@ const (
 	reservedFiles      = 128 // kept from clients, lest a flood of them leave the log no file to open
 	maxMetricsClients  = 16
 	maxRequestLimit    = 32 << 20
-	maxPendingRequests = 1024      // unanswered, past which a connection is not read from
-	maxPendingBytes    = 2 << 20   // of those requests, likewise
-	sendThreshold      = 128 << 10 // of unsent bytes, past which a connection is not read from
-	maxEventBacklog    = 64 << 20  // of unsent events, past which it is closed
-	maxIdentityBytes   = 64 << 10  // of all identities of one connection
-	maxMultiReadBytes  = 64 << 20  // of one reply; further steps fail
+	maxPendingRequests = 1024       // unanswered, past which a connection is not read from
+	maxPendingBytes    = 2 << 20    // of those requests, likewise
+	sendThreshold      = 128 << 10  // of unsent bytes, past which a connection is not read from
+	maxEventBacklog    = 64 << 20   // of unsent events, past which it is closed
+	maxIdentityBytes   = 64 << 10   // of all identities of one connection
+	maxMultiReadBytes  = 64 << 20   // of one reply; further steps fail
+	maxWatches         = 10_000_000 // of all connections
+	maxLogBacklog      = 64 << 20   // of writes that are not applied yet, past which more must wait
+	smallWrite         = 4 << 10
+	longListing        = 10_000
 )
 
 func (c Config) withDefaults() Config {
@@ -86,6 +91,7 @@ func (c Config) withDefaults() Config {
 	c.MaxConnections = min(cmp.Or(c.MaxConnections, 20_000), max(openFileLimit()-reservedFiles, 1))
 	c.MaxConnectionsPerAddress = cmp.Or(c.MaxConnectionsPerAddress, c.MaxConnections-c.MaxConnections/4)
 	c.MaxWatchesPerConnection = cmp.Or(c.MaxWatchesPerConnection, 1_000_000)
+	c.MaxBufferedBytes = cmp.Or(c.MaxBufferedBytes, 1<<30)
 	return c
 }
 
@@ -97,7 +103,7 @@ func (c Config) validate() error {
 		return fmt.Errorf("the least session timeout, %v, is above the greatest, %v", c.MinSessionTimeout, c.MaxSessionTimeout)
 	case c.MaxSessionTimeout.Milliseconds() > math.MaxInt32:
 		return fmt.Errorf("a session timeout of %v is more than the protocol can express", c.MaxSessionTimeout)
-	case min(c.MaxRequestBytes, c.MaxConnections, c.MaxConnectionsPerAddress, c.MaxWatchesPerConnection) < 0:
+	case min(c.MaxRequestBytes, c.MaxConnections, c.MaxConnectionsPerAddress, c.MaxWatchesPerConnection, c.MaxBufferedBytes) < 0:
 		return errors.New("a limit cannot be negative")
 	case c.MaxRequestBytes > maxRequestLimit:
 		return fmt.Errorf("requests can be at most %d bytes, not %d", maxRequestLimit, c.MaxRequestBytes)

@@ -22,6 +22,7 @@ type conn struct {
 	transport   net.Conn // socket, or TLS over it
 	remote      netip.AddrPort
 	established time.Time
+	account     *stream.Account
 
 	// These belong to the connection's own goroutine.
 	in       *stream.Reader
@@ -51,13 +52,13 @@ var errFinished = errors.New("finished")
 func newConn(s *Server, l *listener, socket net.Conn) *conn {
 	remote := socket.RemoteAddr().(*net.TCPAddr).AddrPort()
 	c := &conn{
-		server: s, listener: l, socket: socket, transport: socket, established: time.Now(),
+		server: s, listener: l, socket: socket, transport: socket, established: time.Now(), account: s.buffers.NewAccount(),
 		remote: netip.AddrPortFrom(remote.Addr().Unmap().WithZone(""), remote.Port()),
 	}
 	if l.tls != nil {
 		c.transport = tls.Server(socket, l.tls)
 	}
-	c.in = stream.NewReader(c.transport)
+	c.in = stream.NewReader(c.transport, c.account)
 	c.changed.L = &c.mu
 	return c
 }
@@ -111,6 +112,7 @@ func (c *conn) close() {
 	c.closed, c.out = true, nil
 	c.changed.Broadcast()
 	c.mu.Unlock()
+	c.account.Close()
 	c.socket.Close()
 }
 
@@ -120,88 +122,5 @@ func (c *conn) awaitPending() {
 	defer c.mu.Unlock()
 	for c.pending.len() > 0 && !c.closed {
 		c.changed.Wait()
-	}
-}
-
-// flush sends what is queued from the connection's own goroutine. If another is sending
-// already, it waits only while more than tolerated bytes are left. A client that does not
-// read therefore stops being read from, and its session expires.
-func (c *conn) flush(tolerated int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.answered > 0 {
-		c.noteLatency(c.answered, c.arrived, time.Now())
-		c.answered = 0
-	}
-	for c.sending && !c.closed && c.out.Len() >= tolerated {
-		c.changed.Wait()
-	}
-	if c.claimSending() {
-		c.sendOnce()
-		if c.sending = c.out != nil; c.sending {
-			go c.send() // a stream of events must not keep this goroutine from reading
-		}
-	}
-}
-
-// claimSending reports whether the caller, who holds c.mu, must now send.
-func (c *conn) claimSending() bool {
-	if c.sending || c.out == nil {
-		return false
-	}
-	c.sending = true
-	return true
-}
-
-// send writes until nothing is queued.
-func (c *conn) send() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for c.sendOnce(); c.out != nil; {
-		c.sendOnce()
-	}
-	c.sending = false
-	c.changed.Broadcast()
-}
-
-// sendOnce lets go of c.mu while it writes what is queued.
-func (c *conn) sendOnce() {
-	batch := c.out
-	if batch == nil {
-		return
-	}
-	c.out, c.backlog = nil, 0
-	c.changed.Broadcast()
-	c.mu.Unlock()
-	if batch.Send(c.transport) != nil {
-		c.close()
-	}
-	c.mu.Lock()
-}
-
-// batch returns where the next frame goes. The caller holds c.mu.
-func (c *conn) batch() *stream.Batch {
-	if c.out == nil {
-		c.out = stream.NewBatch()
-	}
-	c.recent.sent++
-	return c.out
-}
-
-// reply queues a reply. The caller holds c.mu.
-func (c *conn) reply(header wire.ReplyHeader, response *wire.Response) {
-	c.batch().Reply(header, response)
-	c.last.op, c.last.zxid = response.Op, header.Zxid
-	if header.Xid >= 0 {
-		c.last.xid = header.Xid
-	}
-}
-
-// notify queues an event if the client may read the node. The caller holds c.mu.
-func (c *conn) notify(event wire.Event, acl tree.ACL) {
-	if !c.closed && acl.Allows(c.identities, wire.PermRead) {
-		before := c.out.Len()
-		c.batch().Event(event)
-		c.backlog += c.out.Len() - before
 	}
 }

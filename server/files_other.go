@@ -5,3 +5,5 @@ package server
 import "math"
 
 func openFileLimit() int { return math.MaxInt32 }
+
+func fileFigures() []figure { return nil }

@@ -57,7 +57,7 @@ func TestSubjectNameIsJavas(t *testing.T) {
 
 func bareMachine() *machine {
 	config := Config{}.withDefaults()
-	s := &Server{config: config, log: config.Logger, tree: tree.New(), watches: watch.NewTable[*conn](1)}
+	s := &Server{config: config, log: config.Logger, tree: tree.New(), watches: watch.NewTable[*conn](1, 1)}
 	return newMachine(s)
 }
 

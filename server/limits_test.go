@@ -27,12 +27,6 @@ func liveHeap() int {
 	return int(stats.HeapAlloc)
 }
 
-func awaitFigure(t *testing.T, addr, name string, value int) {
-	t.Helper()
-	line := fmt.Sprintf("zk_%s\t%d\n", name, value)
-	zktest.Eventually(t, line, func() bool { return strings.Contains(zktest.AdminWord(addr, "mntr"), line) })
-}
-
 func TestBadFirstFrameEndsTheConnection(t *testing.T) {
 	addr := startServer(t, server.Config{}).Addr()
 	for name, first := range map[string]string{
@@ -171,6 +165,15 @@ func TestIdentityLimit(t *testing.T) {
 	p.must(digestOp(strings.Repeat("a", 40_000) + ":x"))
 	p.expect(wire.ErrAuthFailed, digestOp(strings.Repeat("b", 40_000)+":x"))
 	p.expectClosed()
+}
+
+func TestSmallMultiCannotExpandToHugeACLs(t *testing.T) {
+	p := connectPeer(t, startServer(t, server.Config{}).Addr())
+	p.must(digestOp(strings.Repeat("a", 60_000) + ":x"))
+	steps := slices.Repeat([]wire.Request{onlyFor("auth", "", createOp("/n", "", wire.PersistentSequential))}, 2000)
+	results := p.must(wire.Request{Op: wire.OpMulti, Ops: steps}).Results
+	same(t, "steps that fit", slices.IndexFunc(results, func(r wire.Response) bool { return r.Code == wire.ErrInvalidACL }), 1117)
+	p.must(steps[0])
 }
 
 func TestMultiReadLimit(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 // All in this file runs with Server.mu and conn.mu held.
 
-var errTooManyWatches = errors.New("the connection is at its limit of watches")
+var errTooManyWatches = errors.New("the connection or the server is at its limit of watches")
 
 func (c *conn) answerLookup(lookup *call) {
 	response := wire.Response{Op: lookup.op}

@@ -94,6 +94,9 @@ var entryBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // propose hands a write to the log as it came. The machine decodes and answers it.
 func (c *conn) propose(xid int32, op wire.Op, body []byte) error {
+	if err := c.awaitRoomInLog(len(body) + len(c.login.encoded)); err != nil {
+		return err
+	}
 	c.mu.Lock()
 	c.recent.received++
 	c.pending.push(call{xid: xid, op: op, size: len(body) + len(c.login.encoded), arrived: c.arrived})
@@ -126,25 +129,39 @@ func (c *conn) handleAlone(xid int32, op wire.Op, body []byte) error {
 		c.awaitCommitted()
 	}
 
-	c.server.mu.RLock()
-	c.mu.Lock()
-	response, code := wire.Response{Op: op}, wire.ErrMarshalling
-	if d.Err() == nil {
-		code = c.read(&request, &response)
-	}
-	header := wire.ReplyHeader{Xid: xid, Zxid: c.server.tree.Zxid(), Code: code}
-	c.server.mu.RUnlock() // a long listing is encoded without holding up writes
-	c.reply(header, &response)
-	c.recent.received++
-	c.answered++
+	code := c.lockAndAnswerRead(xid, &request, d.Err() == nil)
 	if err := c.unlockAndPace(); err != nil || code == wire.OK || request.Watches == nil {
 		return err
 	}
 	return errTooManyWatches // clients ignore this reply, and would wait for events in vain
 }
 
+// lockAndAnswerRead queues the reply to a read, and leaves c.mu locked.
+func (c *conn) lockAndAnswerRead(xid int32, request *wire.Request, wellFormed bool) wire.Code {
+	s := c.server
+	s.mu.RLock()
+	if s.mayBeLarge(request) {
+		s.mu.RUnlock()
+		s.largeReplies <- struct{}{}
+		defer func() { <-s.largeReplies }()
+		s.mu.RLock()
+	}
+	c.mu.Lock()
+	response, code := wire.Response{Op: request.Op}, wire.ErrMarshalling
+	if wellFormed && !c.closed {
+		code = c.read(request, &response)
+	}
+	header := wire.ReplyHeader{Xid: xid, Zxid: s.tree.Zxid(), Code: code}
+	s.mu.RUnlock() // a long listing is encoded without holding up writes
+	c.reply(header, &response)
+	c.recent.received++
+	c.answered++
+	return code
+}
+
 // awaitCommitted waits until this server has applied all that was committed anywhere.
 func (c *conn) awaitCommitted() {
+	c.awaitPending() // a barrier may overtake the connection's own writes
 	c.mu.Lock()
 	c.pending.push(call{op: wire.OpSync})
 	c.mu.Unlock()

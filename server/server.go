@@ -15,6 +15,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,6 +23,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/gozk/gozk/server/internal/consensus"
+	"github.com/gozk/gozk/server/internal/stream"
 	"github.com/gozk/gozk/server/internal/tree"
 	"github.com/gozk/gozk/server/internal/watch"
 )
@@ -42,7 +44,9 @@ type Server struct {
 	metricsListener net.Listener
 	metrics         *http.Server
 	conns           registry
-	lastWarning     atomic.Int64 // in seconds since 1970
+	buffers         *stream.Budget
+	largeReplies    chan struct{} // holds a token for each that is being built
+	lastWarning     atomic.Int64  // in seconds since 1970
 
 	workers sync.WaitGroup
 	done    chan struct{}
@@ -56,7 +60,8 @@ func Start(config Config) (*Server, error) {
 	}
 	s := &Server{
 		config: config, log: config.Logger, started: time.Now(), done: make(chan struct{}),
-		tree: tree.New(), watches: watch.NewTable[*conn](config.MaxWatchesPerConnection),
+		tree: tree.New(), watches: watch.NewTable[*conn](config.MaxWatchesPerConnection, maxWatches),
+		buffers: stream.NewBudget(config.MaxBufferedBytes), largeReplies: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	s.conns.init(config.MaxConnections, config.MaxConnectionsPerAddress)
 	s.machine = newMachine(s)
@@ -93,6 +98,7 @@ func (s *Server) run() {
 	if s.metrics != nil {
 		s.workers.Go(func() { _ = s.metrics.Serve(netutil.LimitListener(s.metricsListener, maxMetricsClients)) })
 	}
+	s.workers.Go(s.shedHoarders)
 	s.reportLiveSessions()
 	s.closeListeners()
 	s.conns.shut()
@@ -128,7 +134,7 @@ func (s *Server) Done() <-chan struct{} { return s.done }
 func (s *Server) Close() error {
 	err := s.node.Close()
 	<-s.done
-	return cmp.Or(s.node.Err(), err)
+	return err
 }
 
 // warn logs something that a client did. At most one a second is a warning, so that no

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/gozk/gozk/internal/wire"
@@ -82,7 +83,7 @@ type figure struct {
 }
 
 func (h *health) figures() []figure {
-	return append([]figure{
+	return slices.Concat([]figure{
 		{name: "avg_latency", value: h.averageMillis()},
 		{name: "max_latency", value: float64(h.most.Milliseconds())},
 		{name: "min_latency", value: float64(h.least.Milliseconds())},
@@ -96,5 +97,5 @@ func (h *health) figures() []figure {
 		{name: "approximate_data_size", value: float64(h.bytes)},
 		{name: "global_sessions", value: float64(h.sessions)},
 		{name: "uptime", value: float64(h.uptime.Milliseconds())},
-	}, h.ensemble...)
+	}, fileFigures(), h.ensemble)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"go.etcd.io/raft/v3"
 
@@ -31,28 +32,34 @@ type inbox struct {
 	batches  []batch
 	barriers []func()
 	messages [][]byte
-	spare    []batch // applied ones, for their memory
+	spare    []batch      // applied ones, for their memory
+	backlog  atomic.Int64 // bytes of batches, here and in the outbox
 }
 
 // Propose has data applied on every member. A node's proposals are applied exactly once and
 // in order, whatever happens to the leader, though perhaps late. The tag comes back in this
 // node's Entry, unless the node stops or catches up by Restore. Propose copies data and
-// never blocks, so the caller must bound what it has outstanding.
+// never blocks, so the caller must keep Backlog within bounds.
 func (n *Node) Propose(data []byte, tag any) {
 	in := &n.inbox
 	in.Lock()
 	first := len(in.batches) == 0
 	if first || len(in.batches[len(in.batches)-1].data) >= batchSize {
 		in.batches = append(in.batches, in.newBatch())
+		in.backlog.Add(batchHeadSize)
 	}
 	b := &in.batches[len(in.batches)-1]
 	b.data = append(wire.AppendInt32(b.data, int32(len(data))), data...)
 	b.tags = append(b.tags, tag)
+	in.backlog.Add(int64(4 + len(data)))
 	in.Unlock()
 	if first {
 		n.signal()
 	}
 }
+
+// Backlog returns the bytes that this node has proposed and not yet applied.
+func (n *Node) Backlog() int64 { return n.inbox.backlog.Load() }
 
 func (in *inbox) newBatch() (b batch) {
 	if last := len(in.spare) - 1; last >= 0 {
@@ -123,8 +130,9 @@ func (o *outbox) onTick() {
 	}
 }
 
-// finish forgets the batches up to id, and returns that one if it is ours.
-func (o *outbox) finish(id uint64) (_ batch, ours bool) {
+// finishBatches forgets the batches up to id, and returns that one if it is ours.
+func (n *Node) finishBatches(id uint64) (_ batch, ours bool) {
+	o := &n.outbox
 	i := slices.IndexFunc(o.batches, func(b batch) bool { return b.id == id })
 	if i < 0 {
 		// It is from before a restart, and our first batch must now name it.
@@ -132,8 +140,11 @@ func (o *outbox) finish(id uint64) (_ batch, ours bool) {
 		return batch{}, false
 	}
 	finished := o.batches[i]
-	for _, b := range o.batches[:min(i+1, o.sent)] {
-		o.sent, o.sentBytes = o.sent-1, o.sentBytes-len(b.data)
+	for _, b := range o.batches[:i+1] {
+		n.inbox.backlog.Add(-int64(len(b.data)))
+		if o.sent > 0 {
+			o.sent, o.sentBytes = o.sent-1, o.sentBytes-len(b.data)
+		}
 	}
 	o.batches = slices.Delete(o.batches, 0, i+1)
 	o.idleTicks, o.retries = 0, 0
@@ -174,7 +185,7 @@ func (n *Node) applyBatch(data []byte, term uint64) error {
 		return d.Err()
 	}
 	if member == memberOf(n.state.Node) {
-		if b, ours := n.outbox.finish(id); ours {
+		if b, ours := n.finishBatches(id); ours {
 			for i, tag := range b.tags {
 				n.entries[i].Tag = tag
 			}

@@ -192,6 +192,6 @@ func (n *Node) install(snapshot *pb.Snapshot) (err error) {
 	n.applied, n.log.cost = snapshotPosition(snapshot), 0
 	n.snapshots.logged, n.snapshots.lastSize = 0, in.draft.Size
 	n.barriers.probe = true // so as to serve at once
-	n.outbox.finish(n.group.lastBatch[memberOf(n.state.Node)])
+	n.finishBatches(n.group.lastBatch[memberOf(n.state.Node)])
 	return n.log.ApplySnapshot(snapshot)
 }

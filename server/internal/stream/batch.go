@@ -20,6 +20,8 @@ type Batch struct {
 	bytes   []byte
 	splices []splice
 	spliced int
+	account *Account
+	charged int
 }
 
 // A splice is data that belongs before bytes[at].
@@ -28,8 +30,20 @@ type splice struct {
 	data []byte
 }
 
-// NewBatch returns an empty batch.
-func NewBatch() *Batch { return batches.Get().(*Batch) }
+// NewBatch returns an empty batch, whose memory is charged to account until it is sent.
+func NewBatch(account *Account) *Batch {
+	b := batches.Get().(*Batch)
+	b.account = account
+	return b
+}
+
+// keep takes frames as the batch's bytes. Spliced data is the tree's, and costs nothing.
+func (b *Batch) keep(frames []byte) {
+	if b.bytes = frames; cap(frames) != b.charged {
+		b.account.add(cap(frames) - b.charged)
+		b.charged = cap(frames)
+	}
+}
 
 // Len returns the number of bytes to send. A nil batch has none.
 func (b *Batch) Len() int {
@@ -42,14 +56,14 @@ func (b *Batch) Len() int {
 // Handshake adds the answer to a client's first frame.
 func (b *Batch) Handshake(response wire.ConnectResponse) {
 	frame, start := wire.BeginFrame(b.bytes)
-	b.bytes = wire.EndFrame(wire.AppendConnectResponse(frame, response), start)
+	b.keep(wire.EndFrame(wire.AppendConnectResponse(frame, response), start))
 }
 
 // Event adds a watch event.
 func (b *Batch) Event(event wire.Event) {
 	frame, start := wire.BeginFrame(b.bytes)
 	frame = wire.AppendReplyHeader(frame, wire.ReplyHeader{Xid: wire.XidEvent, Zxid: -1})
-	b.bytes = wire.EndFrame(wire.AppendEvent(frame, event), start)
+	b.keep(wire.EndFrame(wire.AppendEvent(frame, event), start))
 }
 
 // Reply adds a reply. The data of a getData must not change until the batch is sent.
@@ -68,7 +82,8 @@ func (b *Batch) Reply(header wire.ReplyHeader, response *wire.Response) {
 		frame = wire.AppendResponse(slices.Grow(frame, listingSize(response.Names)), response)
 	}
 	binary.BigEndian.PutUint32(frame[start:], uint32(len(frame)-start-lengthSize+spliced))
-	b.bytes, b.spliced = frame, b.spliced+spliced
+	b.keep(frame)
+	b.spliced += spliced
 }
 
 // listingSize is enough for a reply with these names, which may be a million.
@@ -97,6 +112,7 @@ func (b *Batch) Send(w io.Writer) error {
 }
 
 func (b *Batch) release() {
+	b.account.add(-b.charged)
 	if cap(b.bytes) <= maxPooledSize {
 		clear(b.splices)
 		*b = Batch{bytes: b.bytes[:0], splices: b.splices[:0]}

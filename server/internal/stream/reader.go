@@ -25,6 +25,7 @@ var readBuffers = sync.Pool{New: func() any { return new(make([]byte, borrowedSi
 // A Reader cuts a byte stream into frames.
 type Reader struct {
 	source   io.Reader
+	account  *Account
 	unread   []byte // a part of buffer
 	buffer   []byte // idle, or what borrowed points to
 	idle     []byte
@@ -32,10 +33,10 @@ type Reader struct {
 	busy     bool // the last read left more than idle can hold
 }
 
-// NewReader reads from source.
-func NewReader(source io.Reader) *Reader {
+// NewReader reads from source, and charges what it borrows to account.
+func NewReader(source io.Reader, account *Account) *Reader {
 	idle := make([]byte, idleSize)
-	return &Reader{source: source, buffer: idle, idle: idle}
+	return &Reader{source: source, account: account, buffer: idle, idle: idle}
 }
 
 // Peek waits for the four bytes that start the next frame.
@@ -69,6 +70,7 @@ func (r *Reader) Next(limit int) ([]byte, error) {
 
 // Fill waits for more bytes. Memory follows what has arrived, never what a frame declares.
 func (r *Reader) Fill() error {
+	before := len(r.buffer)
 	switch {
 	case r.borrowed != nil && !r.busy:
 		r.buffer = r.idle
@@ -84,7 +86,11 @@ func (r *Reader) Fill() error {
 		r.buffer = make([]byte, 2*len(r.buffer))
 		*r.borrowed = r.buffer
 	}
+	if len(r.buffer) != before {
+		r.account.add(len(r.buffer) - before)
+	}
 	kept := copy(r.buffer, r.unread)
+	r.unread = nil // lets go of an outgrown buffer during the wait
 	n, err := r.source.Read(r.buffer[kept:])
 	r.unread, r.busy = r.buffer[:kept+n], kept+n >= idleSize
 	if n > 0 {

@@ -22,7 +22,7 @@ func (d dribble) Read(b []byte) (int, error) {
 
 // reframe reads all frames and encodes them again.
 func reframe(input []byte, seed uint64, limit int) (output []byte, _ error) {
-	r := NewReader(dribble{bytes.NewReader(input), rand.New(rand.NewPCG(seed, 0))})
+	r := NewReader(dribble{bytes.NewReader(input), rand.New(rand.NewPCG(seed, 0))}, NewBudget(0).NewAccount())
 	for {
 		frame, err := r.Next(limit)
 		if frame != nil {
@@ -63,7 +63,7 @@ func FuzzReader(f *testing.F) {
 }
 
 func TestSplicedRepliesAreOrdinaryFrames(t *testing.T) {
-	batch := NewBatch()
+	batch := NewBatch(NewBudget(0).NewAccount())
 	var want []byte
 	for _, size := range []int{spliceSize, 0, spliceSize - 1, 3 * spliceSize, spliceSize} {
 		header := wire.ReplyHeader{Xid: int32(size)}

@@ -43,12 +43,13 @@ func firedBy(event wire.EventType) kinds {
 
 // A Table holds the watches of watchers of type W. It is safe for concurrent use.
 type Table[W comparable] struct {
-	limit int
+	limit, totalLimit int
 
 	mu        sync.Mutex
 	byPath    map[string]map[W]kinds
 	byWatcher map[W]*holdings
 	count     int // pairs of watcher and path
+	weight    int // of those pairs
 	recursive int // those of them with a recursive watch
 }
 
@@ -60,12 +61,15 @@ type holdings struct {
 // weight makes a long path count as several, so that the limit bounds memory.
 func weight(path string) int { return 1 + len(path)/256 }
 
-// NewTable returns a table in which each watcher may watch limit paths.
-func NewTable[W comparable](limit int) *Table[W] {
-	return &Table[W]{limit: limit, byPath: map[string]map[W]kinds{}, byWatcher: map[W]*holdings{}}
+// assured is how many paths a watcher can have even if others have filled the table.
+const assured = 100
+
+// NewTable returns a table in which each watcher may watch limit paths, and all of them totalLimit.
+func NewTable[W comparable](limit, totalLimit int) *Table[W] {
+	return &Table[W]{limit: limit, totalLimit: totalLimit, byPath: map[string]map[W]kinds{}, byWatcher: map[W]*holdings{}}
 }
 
-// Add sets a watch, unless the watcher is at its limit. It keeps no reference to path.
+// Add sets a watch, unless that would pass a limit. It keeps no reference to path.
 func (t *Table[W]) Add(watcher W, path string, kind wire.WatchKind) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -83,11 +87,12 @@ func (t *Table[W]) admit(watcher W, path string) bool {
 		h = &holdings{paths: map[string]struct{}{}}
 		t.byWatcher[watcher] = h
 	}
-	if h.weight+weight(path) > t.limit {
+	if after := h.weight + weight(path); after > t.limit || after > assured && t.weight >= t.totalLimit {
 		return false
 	}
 	h.paths[path] = struct{}{}
 	h.weight += weight(path)
+	t.weight += weight(path)
 	t.count++
 	if t.byPath[path] == nil {
 		t.byPath[path] = map[W]kinds{}
@@ -109,6 +114,7 @@ func (t *Table[W]) set(watcher W, path string, old, held kinds) {
 	h := t.byWatcher[watcher]
 	delete(h.paths, path)
 	h.weight -= weight(path)
+	t.weight -= weight(path)
 	t.count--
 }
 

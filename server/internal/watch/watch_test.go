@@ -2,6 +2,7 @@ package watch
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ func TestWhoIsToldOnceAndAgain(t *testing.T) {
 		wire.EventNodeDeleted:         {"above all children data persistent recursive", "above all persistent recursive"},
 		wire.EventNodeChildrenChanged: {"all children persistent", "all persistent"},
 	} {
-		table := NewTable[string](10)
+		table := NewTable[string](10, 100)
 		for name, kind := range map[string]wire.WatchKind{
 			"data": wire.WatchData, "children": wire.WatchChildren, "persistent": wire.WatchPersistent, "recursive": wire.WatchRecursive,
 		} {
@@ -40,7 +41,7 @@ func TestWhoIsToldOnceAndAgain(t *testing.T) {
 }
 
 func TestKindsAreRemovedApart(t *testing.T) {
-	table := NewTable[string](1)
+	table := NewTable[string](1, 1)
 	table.Add("w", "/a", wire.WatchData)
 	table.Add("w", "/a", wire.WatchRecursive)
 	if table.Remove("w", "/a", wire.WatchPersistent) || !table.Remove("w", "/a", wire.WatchData) || table.Has("w", "/a", wire.WatchData) {
@@ -52,12 +53,28 @@ func TestKindsAreRemovedApart(t *testing.T) {
 }
 
 func TestLimitWeighsLongPathsAndNothingIsLeftBehind(t *testing.T) {
-	table := NewTable[string](3)
+	table := NewTable[string](3, 3)
 	if !table.Add("w", strings.Repeat("x", 300), wire.WatchRecursive) || !table.Add("w", "/a", wire.WatchData) || table.Add("w", "/b", wire.WatchData) {
 		t.Error("the limit is not 3")
 	}
 	table.Forget("w")
-	if len(table.byPath)+len(table.byWatcher)+table.count+table.recursive != 0 {
+	if len(table.byPath)+len(table.byWatcher)+table.count+table.weight+table.recursive != 0 {
 		t.Errorf("left behind: %+v", table)
+	}
+}
+
+func TestFullTableStillTakesAFewFromEach(t *testing.T) {
+	table := NewTable[string](1000, 500)
+	fill := func(watcher string) (added int) {
+		for table.Add(watcher, strconv.Itoa(added), wire.WatchData) {
+			added++
+		}
+		return added
+	}
+	if first, second := fill("first"), fill("second"); first != 500 || second != assured {
+		t.Errorf("the watchers got %d and %d", first, second)
+	}
+	if table.Forget("first"); fill("second") != 500 {
+		t.Error("the first watcher's room was not given back")
 	}
 }

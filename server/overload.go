@@ -1,0 +1,57 @@
+package server
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/gozk/gozk/internal/wire"
+)
+
+// Each connection has limits of its own. This file bounds what all of them take together.
+
+// shedHoarders closes the connections that have held the most for longest, whenever all buffers
+// add up to more than the budget. It runs until the log stops.
+func (s *Server) shedHoarders() {
+	for {
+		select {
+		case <-s.node.Done():
+			return
+		case <-s.buffers.Exceeded():
+		}
+		burden := map[*conn]float64{}
+		for _, c := range s.conns.all() {
+			burden[c] = c.account.Burden()
+		}
+		for _, c := range slices.SortedFunc(maps.Keys(burden), func(a, b *conn) int { return cmp.Compare(burden[b], burden[a]) }) {
+			if !s.buffers.IsExceeded() || burden[c] == 0 {
+				break
+			}
+			s.warn("closing a connection", "client", c.remote, "reason", "the server's buffers are full (maxBufferedBytes), and this client holds them up")
+			c.close()
+		}
+	}
+}
+
+// awaitRoomInLog holds a write back while the log is far behind. A small one waits only one
+// turn, so that large ones cannot starve it. The session counts as alive meanwhile.
+func (c *conn) awaitRoomInLog(size int) error {
+	for c.server.node.Backlog() > maxLogBacklog {
+		c.awaitCommitted()
+		c.mu.Lock()
+		if err := c.unlockAndPace(); err != nil || size <= smallWrite {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayBeLarge reports whether a reply could take so long to build that many would be under way
+// at once, each with memory that the budget does not see yet. The caller holds s.mu.
+func (s *Server) mayBeLarge(request *wire.Request) bool {
+	if request.Op != wire.OpGetChildren && request.Op != wire.OpGetChildren2 {
+		return request.Op == wire.OpMultiRead
+	}
+	n := s.tree.Find(request.Path)
+	return n != nil && n.Stat().NumChildren > longListing
+}

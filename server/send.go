@@ -1,0 +1,92 @@
+package server
+
+import (
+	"time"
+
+	"github.com/gozk/gozk/internal/wire"
+	"github.com/gozk/gozk/server/internal/stream"
+	"github.com/gozk/gozk/server/internal/tree"
+)
+
+// flush sends what is queued from the connection's own goroutine. If another is sending
+// already, it waits only while more than tolerated bytes are left. A client that does not
+// read therefore stops being read from, and its session expires.
+func (c *conn) flush(tolerated int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.answered > 0 {
+		c.noteLatency(c.answered, c.arrived, time.Now())
+		c.answered = 0
+	}
+	for c.sending && !c.closed && c.out.Len() >= tolerated {
+		c.changed.Wait()
+	}
+	if c.claimSending() {
+		c.sendOnce()
+		if c.sending = c.out != nil; c.sending {
+			go c.send() // a stream of events must not keep this goroutine from reading
+		}
+	}
+}
+
+// claimSending reports whether the caller, who holds c.mu, must now send.
+func (c *conn) claimSending() bool {
+	if c.sending || c.out == nil {
+		return false
+	}
+	c.sending = true
+	return true
+}
+
+// send writes until nothing is queued.
+func (c *conn) send() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.sendOnce(); c.out != nil; {
+		c.sendOnce()
+	}
+	c.sending = false
+	c.changed.Broadcast()
+}
+
+// sendOnce lets go of c.mu while it writes what is queued.
+func (c *conn) sendOnce() {
+	batch := c.out
+	if batch == nil {
+		return
+	}
+	c.out, c.backlog = nil, 0
+	c.changed.Broadcast()
+	c.mu.Unlock()
+	if batch.Send(c.transport) != nil {
+		c.close()
+	}
+	c.mu.Lock()
+}
+
+// batch returns where the next frame goes. The caller holds c.mu.
+func (c *conn) batch() *stream.Batch {
+	if c.out == nil {
+		c.out = stream.NewBatch(c.account)
+	}
+	c.recent.sent++
+	return c.out
+}
+
+// reply queues a reply. The caller holds c.mu.
+func (c *conn) reply(header wire.ReplyHeader, response *wire.Response) {
+	c.batch().Reply(header, response)
+	c.last.op, c.last.zxid = response.Op, header.Zxid
+	if header.Xid >= 0 {
+		c.last.xid = header.Xid
+	}
+}
+
+// notify queues an event if the client may read the node. The caller holds c.mu.
+func (c *conn) notify(event wire.Event, acl tree.ACL) {
+	if !c.closed && acl.Allows(c.identities, wire.PermRead) {
+		before := c.out.Len()
+		c.batch().Event(event)
+		c.backlog += c.out.Len() - before
+	}
+}
