@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/gozk/gozk/commands"
+	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/syntax"
 )
@@ -45,7 +46,7 @@ func (s *shell) executePasted(ctx context.Context, lines []string) {
 	s.report(ctx, err)
 	s.saveHistoryUnlessPasting()
 	if endsSession(err) && (shown < len(lines) || s.console.term.Pending()) {
-		s.dropTypeAhead()
+		s.dropTypeAhead(err)
 	}
 }
 
@@ -55,7 +56,11 @@ func endsSession(err error) bool {
 }
 
 // dropTypeAhead follows a failure that would make the next lines act in the wrong place.
-func (s *shell) dropTypeAhead() {
+func (s *shell) dropTypeAhead(failure error) {
 	s.console.term.SetAside()
-	s.console.printer.Note(output.Warning, "What was typed or pasted after that line was not run.")
+	after := "that line"
+	if errors.Is(failure, client.ErrOutcomeUnknown) { // which has said how many lines were sent
+		after = "what was sent"
+	}
+	s.console.printer.Note(output.Warning, "What was typed or pasted after "+after+" was not run.")
 }

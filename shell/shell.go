@@ -93,7 +93,7 @@ func (s *shell) execute(ctx context.Context, line string) error {
 	err := s.console.run(ctx, s.jobFor(line), func(ctx context.Context) error { return s.session.RunLine(ctx, line) })
 	s.report(ctx, err)
 	if (endsSession(err) || err != nil && firstWord(line) == "cd") && s.console.term.Pending() {
-		s.dropTypeAhead()
+		s.dropTypeAhead(err)
 	}
 	return err
 }
