@@ -29,6 +29,9 @@ func Absolute(dir, name string) string {
 // Resolve returns the absolute, valid path for name. A trailing slash is dropped, except in a
 // script that writes: there it is refused, so that deleteall /app/$UNSET cannot wipe /app.
 func (c *Call) Resolve(name string) (string, error) {
+	if !strings.HasPrefix(name, "/") && holdsPassword(name) { // every later error would repeat it
+		return "", c.command.usageError("An ACL or a login stands where a path belongs")
+	}
 	resolved := Absolute(c.Dir(), name)
 	if len(resolved) > 1 && !strings.HasSuffix(resolved, "//") && (c.AtPrompt() || !c.writes) {
 		resolved = strings.TrimSuffix(resolved, "/")
