@@ -13,16 +13,10 @@ import (
 	"github.com/gozk/gozk/internal/wire"
 )
 
-type aclEntry struct {
-	Scheme string `json:"scheme"`
-	ID     string `json:"id"`
-	Perms  string `json:"perms"`
-}
-
 type aclValue struct {
-	Path string      `json:"path"`
-	ACL  []aclEntry  `json:"acl"`
-	Stat output.Stat `json:"stat"`
+	Path string            `json:"path"`
+	ACL  []output.ACLEntry `json:"acl"`
+	Stat output.Stat       `json:"stat"`
 
 	withStat bool
 }
@@ -49,11 +43,7 @@ func getACLCommand() *Command {
 			withStat := statFlag(flags)
 			return func(_ context.Context, c *Call) error {
 				return c.Send(wire.Request{Op: wire.OpGetACL, Path: c.Args[0]}, onSuccess(func(r wire.Response) error {
-					value := aclValue{Path: c.Args[0], Stat: output.StatOf(r.Stat), withStat: *withStat}
-					for _, entry := range r.ACL {
-						value.ACL = append(value.ACL, aclEntry{entry.Scheme, entry.ID, syntax.FormatPerms(entry.Perms)})
-					}
-					return c.Emit(value)
+					return c.Emit(aclValue{c.Args[0], output.ACLOf(r.ACL), output.StatOf(r.Stat), *withStat})
 				}))
 			}
 		},

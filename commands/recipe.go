@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -29,31 +28,14 @@ func defaultOwner() string {
 	return fmt.Sprintf("%s:%d", host, os.Getpid())
 }
 
-// A waitFlag is --wait. A bare number is seconds, as for flock.
-type waitFlag struct {
-	limit time.Duration
-	given bool
-}
+// A waitFlag is a recipe's --wait.
+type waitFlag struct{ duration }
 
 func bindWait(flags *pflag.FlagSet, usage string) *waitFlag {
 	flag := &waitFlag{}
 	flags.Var(flag, "wait", usage)
 	return flag
 }
-
-func (f *waitFlag) Set(text string) (err error) {
-	if strings.Trim(text, "0123456789.") == "" {
-		text += "s"
-	}
-	if f.limit, err = time.ParseDuration(text); err != nil || f.limit < 0 {
-		return errors.New("it needs a duration such as 500ms, 30s or 2m")
-	}
-	f.given = true
-	return nil
-}
-
-func (f *waitFlag) String() string { return "" }
-func (f *waitFlag) Type() string   { return "duration" }
 
 // answerAllowance is how long past --wait a server may take to answer, so that --wait 0 can succeed.
 const answerAllowance = 3 * time.Second
@@ -63,14 +45,14 @@ func (f *waitFlag) bound(ctx context.Context, p recipe.Participant, what string,
 	if f == nil || !f.given {
 		return wait(ctx, p)
 	}
-	p.Deadline = time.Now().Add(f.limit)
+	p.Deadline = time.Now().Add(f.value)
 	ctx, cancel := context.WithDeadline(ctx, p.Deadline.Add(answerAllowance))
 	defer cancel()
 	switch err := wait(ctx, p); {
 	case errors.Is(err, recipe.ErrTimeout):
-		return fmt.Errorf("Timed out after %v waiting for %s", f.limit, what)
+		return fmt.Errorf("Timed out after %v waiting for %s", f.value, what)
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("Timed out after %v waiting for %s: no answer from the ensemble", f.limit, what)
+		return fmt.Errorf("Timed out after %v waiting for %s: no answer from the ensemble", f.value, what)
 	default:
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/recipe"
+	"github.com/gozk/gozk/internal/timing"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -122,10 +123,7 @@ func (t *tenure) renew(ctx context.Context) (recipe.Participant, error) {
 		if err == nil || errors.Is(err, wire.ErrAuthFailed) {
 			return recipe.Participant{Client: zk}, err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(renewPause):
-		}
+		_ = timing.Sleep(ctx, renewPause) // the loop sees an interrupt
 	}
 	return recipe.Participant{}, ctx.Err()
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gozk/gozk/internal/diagnose"
 	"github.com/gozk/gozk/internal/output"
+	"github.com/gozk/gozk/internal/timing"
 )
 
 func (c *Call) ensemble() *diagnose.Ensemble {
@@ -39,13 +40,13 @@ func statusCommand() *Command {
 		},
 		Bind: func(flags *pflag.FlagSet) Action {
 			repeat := flags.BoolP("watch", "w", false, "repeat until interrupted")
-			interval := flags.Duration("interval", 2*time.Second, "with -w, pause for `DURATION`")
+			interval := durationFlag(flags, "interval", 2*time.Second, "with -w, pause for `DURATION`")
 			return func(ctx context.Context, c *Call) error {
-				if *interval < 100*time.Millisecond {
+				if interval.value < 100*time.Millisecond {
 					return c.command.usageError("--interval must be at least 100ms")
 				}
 				if *repeat || flags.Changed("interval") {
-					return followStatus(ctx, c, *interval)
+					return followStatus(ctx, c, interval.value)
 				}
 				return showStatus(ctx, c)
 			}
@@ -76,10 +77,8 @@ func followStatus(ctx context.Context, c *Call, interval time.Duration) error {
 		notes := statusNotes(survey)
 		c.noteGaps(slices.DeleteFunc(slices.Clone(notes), func(note string) bool { return slices.Contains(said, note) }))
 		said = notes
-		select {
-		case <-time.After(interval):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := timing.Sleep(ctx, interval); err != nil {
+			return err
 		}
 	}
 }

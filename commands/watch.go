@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -32,26 +31,24 @@ func watchCommand() *Command {
 		},
 		Bind: func(flags *pflag.FlagSet) Action {
 			return watchFlags{
-				set:       flags,
 				recursive: flags.BoolP("recursive", "R", false, "every node below it too"),
 				initial:   flags.Bool("initial", false, "first print the nodes as they are"),
 				decoded:   decodeFlag(flags),
 				count:     decimalFlag[int64](flags, "count", "", 0, "stop after `N` changes"),
-				wait:      flags.Duration("wait", 0, "stop after `DURATION`, such as 30s"),
+				wait:      durationFlag(flags, "wait", 0, "stop after `DURATION`, such as 30s"),
 			}.watch
 		},
 	}
 }
 
 type watchFlags struct {
-	set                         *pflag.FlagSet
 	recursive, initial, decoded *bool
 	count                       *decimal[int64]
-	wait                        *time.Duration
+	wait                        *duration
 }
 
 func (f watchFlags) watch(ctx context.Context, c *Call) error {
-	if f.count.given && f.count.value <= 0 || f.set.Changed("wait") && *f.wait <= 0 {
+	if f.count.given && f.count.value <= 0 || f.wait.given && f.wait.value == 0 {
 		return c.command.usageError("--count and --wait must be above zero")
 	}
 	connection := c.Target().Options
@@ -63,7 +60,7 @@ func (f watchFlags) watch(ctx context.Context, c *Call) error {
 		connection.Auth = zk.Credentials()
 	}
 	options := feed.Options{Path: c.Args[0], Recursive: *f.recursive, Initial: *f.initial}
-	if c.AtPrompt() && !f.count.given && *f.wait == 0 {
+	if c.AtPrompt() && !f.count.given && !f.wait.given {
 		return c.watchInBackground(ctx, connection, options, *f.decoded)
 	}
 	return f.watchUntilDone(ctx, c, connection, options)
@@ -89,9 +86,9 @@ func (f watchFlags) watchUntilDone(ctx context.Context, c *Call, connection clie
 	}
 	defer changes.Close()
 	limited := ctx
-	if *f.wait > 0 {
+	if f.wait.given {
 		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, *f.wait)
+		limited, cancel = context.WithTimeout(ctx, f.wait.value)
 		defer cancel()
 	}
 	switch err := changes.Run(limited); {
@@ -100,7 +97,7 @@ func (f watchFlags) watchUntilDone(ctx context.Context, c *Call, connection clie
 	case ctx.Err() != nil || limited.Err() == nil:
 		return err
 	case f.count.given:
-		return fmt.Errorf("Timed out after %v, with %d of %d changes to %s", *f.wait, seen, f.count.value, options.Path)
+		return fmt.Errorf("Timed out after %v, with %d of %d changes to %s", f.wait.value, seen, f.count.value, options.Path)
 	case changes.Behind():
 		return fmt.Errorf("Changes to %s may be missing: the watch had not caught up when its time ran out", options.Path)
 	default:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/timing"
 	"github.com/gozk/gozk/internal/walk"
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -46,7 +47,7 @@ func (p *Plan) Apply(ctx context.Context, pace Pace, observer Observer) (Result,
 		observer.Failed(fmt.Errorf("Some nodes (%d, from %s on) are left with an ACL between their old and their new one; run the command again",
 			len(a.interim), slices.Min(slices.Collect(maps.Keys(a.interim)))))
 	}
-	ctx, cancel := linger(ctx, tidyPatience)
+	ctx, cancel := timing.Linger(ctx, tidyPatience)
 	defer cancel()
 	if tidyErr := a.scaffold.remove(ctx, a.fail); tidyErr != nil {
 		err = errors.Join(err, tidyErr)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/timing"
 	"github.com/gozk/gozk/internal/walk"
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -83,7 +84,7 @@ func (w *writer) flush(ctx context.Context) error {
 		return err
 	}
 	// An interrupt lets the round finish, so that what was written is known.
-	ctx, cancel := linger(ctx, roundPatience)
+	ctx, cancel := timing.Linger(ctx, roundPatience)
 	defer cancel()
 	if first := batches[0]; first[0].Op == wire.OpSetACL || len(batches) == 1 && len(first) == 1 {
 		return w.sendEach(ctx, slices.Concat(batches...), false) // no multi can hold a setACL
@@ -109,27 +110,13 @@ func (w *writer) flush(ctx context.Context) error {
 	return w.sendEach(ctx, again, err != nil)
 }
 
-// linger returns a context that ends some time after ctx does.
-func linger(ctx context.Context, patience time.Duration) (context.Context, context.CancelFunc) {
-	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(patience, cancel) })
-	return lingering, func() {
-		stop()
-		cancel()
-	}
-}
-
 func (w *writer) wait(ctx context.Context, count int) error {
 	if w.pace.Rate == 0 {
 		return ctx.Err()
 	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(time.Until(w.due)):
-		w.due = time.Now().Add(time.Duration(count) * time.Second / time.Duration(w.pace.Rate))
-		return nil
-	}
+	err := timing.Sleep(ctx, time.Until(w.due))
+	w.due = time.Now().Add(time.Duration(count) * time.Second / time.Duration(w.pace.Rate))
+	return err
 }
 
 // sendEach pipelines requests. All that a plan holds are safe to repeat.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/crash"
+	"github.com/gozk/gozk/internal/timing"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -52,7 +53,7 @@ func (c *Client) start(request wire.ConnectRequest) (*socket, error) {
 		if last == nil || ctx.Err() == nil { // a round that the deadline cut short says less
 			last = failed
 		}
-		if !c.options.WaitForConnection || errors.Is(last, wire.ErrAuthFailed) || !sleep(ctx, pause) {
+		if !c.options.WaitForConnection || errors.Is(last, wire.ErrAuthFailed) || timing.Sleep(ctx, pause) != nil {
 			c.diagnose(last)
 			return nil, last
 		}
@@ -111,7 +112,7 @@ func (c *Client) resume(request wire.ConnectRequest, previous *socket) (*socket,
 	next := slices.Index(c.hosts, previous.host) + 1
 	hosts := slices.Concat(c.hosts[next:], c.hosts[:next])
 	patience := min(c.options.connectTimeout(), previous.sessionTimeout()/time.Duration(len(hosts)+1))
-	sleep(c.life, shortestPause-time.Since(previous.opened)) // do not spin on a server that keeps hanging up
+	_ = timing.Sleep(c.life, shortestPause-time.Since(previous.opened)) // do not spin on a server that keeps hanging up
 	for pause := shortestPause; ; pause = min(2*pause, longestPause, previous.sessionTimeout()/8) {
 		failed := &ConnectError{}
 		for _, host := range hosts {
@@ -125,7 +126,7 @@ func (c *Client) resume(request wire.ConnectRequest, previous *socket) (*socket,
 			failed.Hosts = append(failed.Hosts, HostError{host, err})
 		}
 		c.update(func() { c.outage.cause, c.outage.hostsTried = failed, true })
-		if !sleep(c.life, pause/2+rand.N(pause/2+1)) {
+		if timing.Sleep(c.life, pause/2+rand.N(pause/2+1)) != nil {
 			return nil, c.Err()
 		}
 		if errors.Is(failed, context.DeadlineExceeded) { // the network may just be slow
@@ -157,22 +158,12 @@ func (c *Client) reopen(host string, request wire.ConnectRequest, patience time.
 func (c *Client) seekQuorum(s *socket) {
 	brief := c.options
 	brief.ConnectTimeout = 2 * longestPause
-	for sleep(c.life, longestPause) && c.current() == s {
+	for timing.Sleep(c.life, longestPause) == nil && c.current() == s {
 		for _, host := range c.hosts {
 			if answer, _ := AdminWord(c.life, brief, host, "isro"); answer == "rw" {
 				c.disconnected(s, wire.ErrNotReadOnly)
 				return
 			}
 		}
-	}
-}
-
-// sleep returns false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/recipe"
+	"github.com/gozk/gozk/internal/timing"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -84,10 +85,7 @@ func (a *actor) cue(launch func(part func() error), part func() error) {
 }
 
 func (s *stage) pause(length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-s.ctx.Done():
-	}
+	_ = timing.Sleep(s.ctx, length) // the next request fails too
 }
 
 // until waits for something that the actors bring about.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/gozk/gozk/internal/timing"
 )
 
 // A Finding is something that is wrong, or soon will be.
@@ -103,9 +105,7 @@ func (e *Ensemble) checkLag(ctx context.Context, s Survey, r *Report) {
 	if len(behind) == 0 {
 		return
 	}
-	select {
-	case <-time.After(lagGrace):
-	case <-ctx.Done():
+	if timing.Sleep(ctx, lagGrace) != nil {
 		return
 	}
 	leader := s.leader()

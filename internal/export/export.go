@@ -10,7 +10,6 @@ import (
 	"io"
 
 	"github.com/gozk/gozk/internal/output"
-	"github.com/gozk/gozk/internal/syntax"
 	"github.com/gozk/gozk/internal/walk"
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -27,17 +26,11 @@ type header struct {
 	Root    string `json:"root"`
 }
 
-type aclEntry struct {
-	Scheme string `json:"scheme"`
-	ID     string `json:"id"`
-	Perms  string `json:"perms"`
-}
-
 type nodeLine struct {
 	Path string `json:"path"`
 	output.Data
-	ACL        []aclEntry `json:"acl,omitempty"`
-	Unreadable bool       `json:"unreadable,omitempty"`
+	ACL        []output.ACLEntry `json:"acl,omitempty"`
+	Unreadable bool              `json:"unreadable,omitempty"`
 }
 
 type endLine struct {
@@ -103,9 +96,9 @@ func lineOf(node *walk.Node) *nodeLine {
 		return line
 	}
 	line.Data = output.DataOf(node.Data)
-	for i, entry := range node.ACL {
+	for i := range node.ACL {
 		node.ACL[i].Perms &= wire.PermAll // other bits mean nothing and have no letter
-		line.ACL = append(line.ACL, aclEntry{entry.Scheme, entry.ID, syntax.FormatPerms(entry.Perms)})
 	}
+	line.ACL = output.ACLOf(node.ACL)
 	return line
 }

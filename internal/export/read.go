@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/syntax"
 	"github.com/gozk/gozk/internal/walk"
 	"github.com/gozk/gozk/internal/wire"
@@ -237,7 +238,7 @@ func (r *reader) acl(text []byte) ([]wire.ACL, error) {
 	} else if bytes.Equal(text, r.lastACL.text) {
 		return r.lastACL.acl, nil
 	}
-	var entries []aclEntry
+	var entries []output.ACLEntry
 	if err := decode(text, &entries); err != nil || len(entries) == 0 {
 		return nil, cmp.Or(err, errors.New(`"acl" is empty`))
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/timing"
 	"github.com/gozk/gozk/internal/walk"
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -194,10 +195,8 @@ func (f *Feed) resume(ctx context.Context, cause error) error {
 		if errors.Is(err, wire.ErrAuthFailed) || !unreachable && !mendable(err) {
 			return err
 		}
-		select {
-		case <-time.After(250 * time.Millisecond):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := timing.Sleep(ctx, 250*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/timing"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -108,10 +109,8 @@ func (h *Hold) keepTime(confirmed time.Time) {
 	cutOff := time.AfterFunc(left(), func() { h.end(ErrCutOff) })
 	defer cutOff.Stop()
 	for pause := time.Until(confirmed.Add(h.Grace())); ; {
-		select {
-		case <-h.Lost():
+		if timing.Sleep(h.life, pause) != nil {
 			return
-		case <-time.After(pause):
 		}
 		asked := time.Now()
 		if pause = h.Grace() / 4; p.CatchUp(h.life, h.Node) == nil {

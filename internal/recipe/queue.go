@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/timing"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -76,9 +76,8 @@ func (p Participant) claim(ctx context.Context, dir, name string) (Node, error) 
 // deleteWithReceipt returns errAgain if the request turns out not to have arrived.
 func (p Participant) deleteWithReceipt(ctx context.Context, path string, version int32, receipt string) error {
 	// An interrupt must not drop an item that is already ours.
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	patient, cancel := timing.Linger(ctx, courtesy)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(courtesy, cancel) })()
 
 	response, err := p.once(patient, nil, wire.Request{Op: wire.OpMulti, Ops: []wire.Request{
 		{Op: wire.OpDelete, Path: path, Version: version},

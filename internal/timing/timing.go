@@ -1,0 +1,27 @@
+// Package timing waits in ways that respect a context.
+package timing
+
+import (
+	"context"
+	"time"
+)
+
+// Sleep returns after d, or sooner with the error of ctx.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// Linger returns a context that ends some time after ctx does, for work that an interrupt
+// should not cut in half.
+func Linger(ctx context.Context, patience time.Duration) (context.Context, context.CancelFunc) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(patience, cancel) })
+	return lingering, func() {
+		stop()
+		cancel()
+	}
+}
