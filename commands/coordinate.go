@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -85,7 +86,11 @@ func (f queueFlags) take(ctx context.Context, c *Call) error {
 		if err != nil {
 			return err
 		}
-		return c.Emit(itemValue{wire.Join(dir, item.Name), output.DataOf(item.Data), *f.raw})
+		value := itemValue{wire.Join(dir, item.Name), output.DataOf(item.Data), *f.raw}
+		if err := cmp.Or(c.Emit(value), c.Printer.Flush()); err != nil { // not wrapped: a closed pipe would then hide the message
+			return fmt.Errorf("%s has left the queue, but could not be printed: %s", value.Path, err.Error())
+		}
+		return nil
 	})
 }
 

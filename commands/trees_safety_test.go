@@ -1,11 +1,13 @@
 package commands_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -67,4 +69,13 @@ func fileNames(t *testing.T, o *operator) {
 		o.fails(line, "file name is empty")
 	}
 	o.fails("diff backup.jsonl /t", "Nor is there a file backup.jsonl")
+}
+
+func TestUndeliveredItemIsNamed(t *testing.T) {
+	reader, writer := io.Pipe()
+	reader.Close()
+	o := newOperator(t, startGozk(t), false)
+	o.run("queue put /q job")
+	o.session.Printer = output.NewPrinter(output.Stream{Writer: writer}, output.Stream{Writer: &o.errs})
+	o.fails("queue take /q", "/q/qn-0000000000 has left the queue")
 }
