@@ -9,6 +9,7 @@ import (
 
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/wire"
+	"github.com/gozk/gozk/internal/zktest"
 )
 
 func restoreOverOtherACLs(t *testing.T, o *operator) {
@@ -32,6 +33,11 @@ func secretOntoOpenNode(t *testing.T, o *operator) {
 	o.run("addauth digest bob:pw", "create /secret hush auth::cdrwa", "create /stuck plain world:anyone:rw")
 	o.fails("cp --overwrite /secret /stuck", "Insufficient permission : /stuck")
 	stranger.prints("get /stuck", "plain")
+
+	zktest.WriteFile(t, "zknode.data", strings.Repeat("x", 2<<20))
+	o.fails("upload --overwrite --acl world:anyone:r . /secret", "2097152 bytes")
+	stranger.fails("get /secret", "Insufficient permission")
+	o.run("setAcl /secret auth::cdrwa")
 
 	// The rate leaves the stranger time to read between any two writes.
 	o.run("create /open plain")

@@ -74,7 +74,7 @@ type applier struct {
 	result   Result
 	blocked  map[string]bool // nodes whose failure would be no news
 	interim  map[string]bool // nodes that have an interim ACL
-	withheld map[string]bool // nodes that refused one, and so keep their data
+	withheld map[string]bool // nodes that refused that or their new data, and so get no more changes
 }
 
 func (a *applier) applyInBatches(ctx context.Context) error {
@@ -101,7 +101,7 @@ func (a *applier) applyInBatches(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return w.setACLs(ctx, acls)
+	return w.setACLs(ctx, slices.DeleteFunc(acls, func(change aclChange) bool { return a.withheld[change.path] }))
 }
 
 func (a *applier) applyAtomically(ctx context.Context) error {
@@ -177,6 +177,9 @@ func changedError(path string) error {
 }
 
 func (a *applier) done(request *wire.Request, response *wire.Response, err error) {
+	if err != nil && request.Op == wire.OpSetData {
+		a.withheld[request.Path] = true
+	}
 	switch {
 	case err == nil:
 		if a.result.add(request.Op); request.Op == wire.OpSetACL {

@@ -12,7 +12,7 @@ import (
 // Neither order of the two would do: either ACL may forbid the write, and either may show data
 // that the other hides. So in between, a node has what both allow, and what this session needs.
 //
-// It returns the changes of ACL that are left for the end.
+// It returns the plan's changes of ACL, with the versions that they will meet.
 func (a *applier) setInterimACLs(ctx context.Context) ([]aclChange, error) {
 	needs, err := a.needs()
 	if err != nil {
@@ -48,7 +48,7 @@ func (a *applier) setInterimACLs(ctx context.Context) ([]aclChange, error) {
 	if err == nil {
 		err = w.flush(ctx)
 	}
-	return slices.DeleteFunc(final, func(change aclChange) bool { return a.withheld[change.path] }), err
+	return final, err
 }
 
 // needs returns the permissions that the plan's other changes take, on each node whose ACL it changes.
