@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gozk/gozk/internal/bulk"
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/export"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/walk"
@@ -136,6 +137,7 @@ func (s *survey) exported(ctx context.Context, name string, verify bool) walk.Tr
 		defer reader.Close()
 		defer context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })()
 		go func() {
+			defer crash.Guard()
 			file, err := s.Open(name)
 			if err == nil {
 				defer file.Close()

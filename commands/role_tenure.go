@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/recipe"
 	"github.com/gozk/gozk/internal/timing"
@@ -31,6 +32,7 @@ func (c *Call) beginTenure(r *role, p recipe.Participant) *tenure {
 	t := &tenure{role: r, call: c, cancel: cancel, detached: make(chan struct{}), over: make(chan struct{})}
 	c.roles.add(t)
 	go func() {
+		defer crash.Guard()
 		defer close(t.over)
 		t.failure = ignoreCancel(t.keep(ctx, p))
 		c.roles.remove(t)

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"runtime"
 	"syscall"
+
+	"github.com/gozk/gozk/internal/crash"
 )
 
 var caughtSignals = []os.Signal{
@@ -31,6 +33,7 @@ func start(cmd *exec.Cmd) (*group, error) {
 	g.terminal.offerAtStart(cmd)
 	started := make(chan error)
 	go func() {
+		defer crash.Guard()
 		// The parent whose death Linux reports is the thread, so it must last.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/recipe"
 	"github.com/gozk/gozk/internal/timing"
@@ -63,10 +64,15 @@ func (s *stage) strike() {
 func (s *stage) path(name string) string { return wire.Join(s.root, name) }
 
 // foreground runs a part that the play will wait for.
-func (s *stage) foreground(part func() error) { s.playing.Go(func() { s.check(part()) }) }
+func (s *stage) foreground(part func() error) { s.playing.Go(func() { s.perform(part) }) }
 
 // background runs a part that goes on until the play is over.
-func (s *stage) background(part func() error) { s.extras.Go(func() { s.check(part()) }) }
+func (s *stage) background(part func() error) { s.extras.Go(func() { s.perform(part) }) }
+
+func (s *stage) perform(part func() error) {
+	defer crash.Guard()
+	s.check(part())
+}
 
 func (s *stage) check(err error) {
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/output"
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -51,7 +52,10 @@ func forEach[T, R any](items []T, f func(T) R) []R {
 	results := make([]R, len(items))
 	var calls sync.WaitGroup
 	for i, item := range items {
-		calls.Go(func() { results[i] = f(item) })
+		calls.Go(func() {
+			defer crash.Guard()
+			results[i] = f(item)
+		})
 	}
 	calls.Wait()
 	return results

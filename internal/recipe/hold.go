@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/timing"
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -46,7 +47,7 @@ func (p Participant) hold(node wire.Response, exclusive bool) *Hold {
 	confirmed := p.Client.LastContact()
 	time.AfterFunc(briefHold, func() {
 		if exclusive {
-			go h.keepTime(confirmed)
+			crash.Go(func() { h.keepTime(confirmed) })
 		}
 		h.watchNode()
 	})

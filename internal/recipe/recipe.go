@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -175,6 +176,7 @@ func (p Participant) create(ctx context.Context, request wire.Request) (wire.Res
 func (p Participant) remove(path string) error {
 	done := make(chan error, 1)
 	go func() {
+		defer crash.Guard()
 		request := wire.Request{Op: wire.OpDelete, Path: path, Version: wire.AnyVersion}
 		_, err := p.ask(context.Background(), nil, request)
 		for errors.Is(err, wire.ErrNotReadOnly) {
@@ -207,6 +209,7 @@ func (p Participant) own(ctx context.Context, create func(context.Context) (wire
 	var err error
 	created := make(chan struct{})
 	go func() {
+		defer crash.Guard()
 		defer close(created)
 		response, err = create(context.WithoutCancel(ctx))
 	}()
@@ -217,6 +220,7 @@ func (p Participant) own(ctx context.Context, create func(context.Context) (wire
 	}
 	removed := make(chan struct{})
 	go func() {
+		defer crash.Guard()
 		defer close(removed)
 		if <-created; err == nil {
 			_ = p.remove(response.Path) // nobody is left to tell

@@ -17,6 +17,7 @@ import (
 	"slices"
 
 	"github.com/gozk/gozk/internal/client"
+	"github.com/gozk/gozk/internal/crash"
 	"github.com/gozk/gozk/internal/wire"
 )
 
@@ -132,7 +133,7 @@ func (w *walker) run(ctx context.Context, paths []string, visit Visitor) error {
 	for len(w.stack) > 0 {
 		ready := w.popReady()
 		done := make(chan error, 1)
-		go func() { done <- w.round(ctx) }()
+		crash.Go(func() { done <- w.round(ctx) })
 		for _, node := range ready {
 			if err := visit(node); err != nil {
 				return err

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	prompt "github.com/c-bata/go-prompt"
+
+	"github.com/gozk/gozk/internal/crash"
 )
 
 // This file turns go-prompt's loop into a function: press hands it one key and returns what it
@@ -93,6 +95,7 @@ func (l *library) press(key string) frame {
 	if l.keys == nil {
 		l.keys, l.resume, l.starting, l.stopping = make(chan keystroke, 1), nil, true, false
 		go func() {
+			defer crash.Guard()
 			defer func() { l.ended <- recover() }()
 			l.prompt.Input()
 		}()

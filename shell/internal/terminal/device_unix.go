@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gozk/gozk/internal/crash"
 )
 
 // A device is the operating system's side of a terminal.
@@ -63,6 +65,7 @@ func (d *device) size() (columns, rows int) {
 func (d *device) onResize(notify func()) {
 	signal.Notify(d.resized, unix.SIGWINCH)
 	go func() {
+		defer crash.Guard()
 		for range d.resized {
 			notify()
 		}
