@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -39,7 +40,16 @@ func retuneCollector(struct{}) {
 	if loading.Load() {
 		leastPercent = 100
 	}
-	debug.SetGCPercent(max(leastPercent, int(100*leastGarbage/max(liveHeap(), smallestHeap))))
+	live := liveHeap()
+	debug.SetGCPercent(max(leastPercent, int(100*leastGarbage/max(live, smallestHeap))))
+	if os.Getenv("GOMEMLIMIT") == "" {
+		// In a busy process this runs late, and a small heap's percentage then applies to a large one.
+		limit := int64(math.MaxInt64)
+		if live < leastGarbage {
+			limit = 8 * leastGarbage
+		}
+		debug.SetMemoryLimit(limit)
+	}
 	runtime.AddCleanup(new(*byte), retuneCollector, struct{}{})
 }
 
