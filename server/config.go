@@ -103,10 +103,12 @@ func (c Config) validate() error {
 		return fmt.Errorf("the least session timeout, %v, is above the greatest, %v", c.MinSessionTimeout, c.MaxSessionTimeout)
 	case c.MaxSessionTimeout.Milliseconds() > math.MaxInt32:
 		return fmt.Errorf("a session timeout of %v is more than the protocol can express", c.MaxSessionTimeout)
-	case min(c.MaxRequestBytes, c.MaxConnections, c.MaxConnectionsPerAddress, c.MaxWatchesPerConnection, c.MaxBufferedBytes) < 0:
+	case min(c.MaxRequestBytes, c.MaxConnections, c.MaxConnectionsPerAddress, c.MaxWatchesPerConnection) < 0:
 		return errors.New("a limit cannot be negative")
 	case c.MaxRequestBytes > maxRequestLimit:
 		return fmt.Errorf("requests can be at most %d bytes, not %d", maxRequestLimit, c.MaxRequestBytes)
+	case c.MaxBufferedBytes < 4*c.MaxRequestBytes:
+		return fmt.Errorf("buffers of %d bytes in all are too few for requests of %d: allow four times that", c.MaxBufferedBytes, c.MaxRequestBytes)
 	case (c.TLSAddr == "") != (c.TLS == nil):
 		return errors.New("TLS needs both an address and a certificate")
 	}

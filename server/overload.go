@@ -28,7 +28,8 @@ func (s *Server) shedHoarders() {
 				break
 			}
 			s.warn("closing a connection", "client", c.remote, "reason", "the server's buffers are full (maxBufferedBytes), and this client holds them up")
-			c.close()
+			c.account.Close()
+			s.workers.Go(c.close) // closing a socket waits for its reader to be scheduled
 		}
 	}
 }

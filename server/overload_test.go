@@ -13,7 +13,7 @@ import (
 	"github.com/gozk/gozk/internal/zktest"
 	"github.com/gozk/gozk/server"
 	"github.com/gozk/gozk/server/internal/consensus"
-	"github.com/gozk/gozk/server/internal/storage"
+	"github.com/gozk/gozk/server/internal/storage/storagetest"
 )
 
 func mntrFigure(t *testing.T, addr, name string) int {
@@ -32,14 +32,14 @@ func awaitFigure(t *testing.T, addr, name string, value int) {
 }
 
 func TestManyConnectionsShareOneBudget(t *testing.T) {
-	const budget, clients = 16 << 20, 60
+	const budget, clients = 8 << 20, 30
 	longPath := "/" + strings.Repeat("n", 500_000)
 	for name, hoard := range map[string]func(*peer){
 		"unfinished requests": func(p *peer) {
 			_, _ = p.Write(p.encode(setOp("/", strings.Repeat("x", 1_000_000)))[:900_000]) // the server may hang up
 		},
 		"unread replies": func(p *peer) {
-			p.send(wire.Request{Op: wire.OpMultiRead, Ops: slices.Repeat([]wire.Request{getOp("/big")}, 12)})
+			p.send(wire.Request{Op: wire.OpMultiRead, Ops: slices.Repeat([]wire.Request{getOp("/big")}, 8)})
 		},
 		"unread events": func(p *peer) {
 			p.must(wire.Request{Op: wire.OpAddWatch, Path: "/", WatchKind: wire.WatchRecursive})
@@ -50,17 +50,17 @@ func TestManyConnectionsShareOneBudget(t *testing.T) {
 			writer, modest := connectPeer(t, addr), connectPeer(t, addr)
 			writer.must(createOp("/big", strings.Repeat("x", 1_000_000), wire.Persistent))
 			writer.must(createOp(longPath, "", wire.Persistent))
+			events := writer.encode(setOp(longPath, ""), wire.Request{Op: wire.OpCloseSession})
 			before := liveHeap()
 			for range clients {
 				hoard(connectPeer(t, addr))
 			}
-			if name == "unread events" {
-				for range 24 {
-					_, _ = connectPeer(t, addr).Write(writer.encode(setOp(longPath, "")))
-				}
-			}
 			zktest.Eventually(t, "hoarders to be closed", func() bool {
-				return mntrFigure(t, addr, "num_alive_connections") < clients/2 && liveHeap()-before < 3*budget
+				if mntrFigure(t, addr, "num_alive_connections") < clients/2 {
+					return liveHeap()-before < 3*budget
+				}
+				_, _ = connectPeer(t, addr).Write(events) // it too may be closed
+				return false
 			})
 			modest.must(getOp("/big"))
 		})
@@ -70,43 +70,27 @@ func TestManyConnectionsShareOneBudget(t *testing.T) {
 func TestBudgetIsGivenBack(t *testing.T) {
 	addr := startServer(t, server.Config{MaxBufferedBytes: 16 << 20}).Addr()
 	steady, data := connectPeer(t, addr), strings.Repeat("x", 1_000_000)
-	for range 30 {
+	for silent := range 30 {
+		connectPeer(t, addr).must(setOp("/", data))
 		steady.must(setOp("/", data))
 		steady.must(wire.Request{Op: wire.OpMultiRead, Ops: []wire.Request{getOp("/")}})
 		brief := connectPeer(t, addr)
 		brief.write(brief.encode(setOp("/", data))[:900_000])
 		brief.Close()
-		awaitFigure(t, addr, "num_alive_connections", 2)
+		awaitFigure(t, addr, "num_alive_connections", 3+silent)
 	}
-}
-
-// A gatedDisk syncs no file while its gate is locked.
-type gatedDisk struct {
-	storage.OS
-	gate *sync.RWMutex
-}
-
-type gatedFile struct {
-	storage.File
-	gate *sync.RWMutex
-}
-
-func (d gatedDisk) Open(path string) (storage.File, error) {
-	file, err := d.OS.Open(path)
-	return gatedFile{file, d.gate}, err
-}
-
-func (f gatedFile) Sync() error {
-	f.gate.RLock()
-	defer f.gate.RUnlock()
-	return f.File.Sync()
 }
 
 func TestWritesWaitForASlowDisk(t *testing.T) {
 	const clients, writes, size, room = 50, 60, 32 << 10, 2048
 	var gate sync.RWMutex
 	config := server.Config{DataDir: t.TempDir()}
-	config.AdjustLog(func(c *consensus.Config) { c.FS = gatedDisk{gate: &gate} })
+	config.AdjustLog(func(c *consensus.Config) {
+		c.FS = storagetest.SlowDisk{Pause: func() {
+			gate.RLock()
+			defer gate.RUnlock()
+		}}
+	})
 	addr := startServer(t, config).Addr()
 	var peers []*peer
 	for range clients {

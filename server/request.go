@@ -144,6 +144,7 @@ func (c *conn) lockAndAnswerRead(xid int32, request *wire.Request, wellFormed bo
 		s.mu.RUnlock()
 		s.largeReplies <- struct{}{}
 		defer func() { <-s.largeReplies }()
+		c.account.AwaitRoom()
 		s.mu.RLock()
 	}
 	c.mu.Lock()

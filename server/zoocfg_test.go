@@ -84,6 +84,7 @@ func TestConfigErrorsNameTheCause(t *testing.T) {
 		"ssl.keyStore.location=k.jks":            "secureClientPort is not",
 
 		"DigestAuthenticationProvider.digestAlg=SHA-256":                             "is a security setting",
+		"maxBufferedBytes=1024":                                                      "too few for requests",
 		"DigestAuthenticationProvider.superDigest=root:hunter2":                      "must be USER:HASH",
 		"authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider": "name the JAAS file",
 		"java.security.auth.login.config=" + filepath.Join(t.TempDir(), "absent"):    "cannot be read",

@@ -50,8 +50,8 @@ func TestDiskFailureAcknowledgesNothing(t *testing.T) {
 		broken.Store(true)
 		j.propose("lost")
 		await(t, "the node to stop", j.Done())
-		if !errors.Is(j.Err(), failure) || !slices.Equal(j.all(), []string{"kept"}) {
-			t.Errorf("failed %s: applied %q, error %v", failing, j.all(), j.Err())
+		if !errors.Is(j.Close(), failure) || !slices.Equal(j.all(), []string{"kept"}) {
+			t.Errorf("failed %s: applied %q, error %v", failing, j.all(), j.Close())
 		}
 	}
 }

@@ -195,8 +195,8 @@ func TestFounderSharesWhatItImports(t *testing.T) {
 	c.dirs[0], c.seed = t.TempDir(), []string{"too late"}
 	late := c.start(0)
 	await(t, "the member to stop", late.Done())
-	if !strings.Contains(fmt.Sprint(late.Err()), "nothing was imported") {
-		t.Errorf("got %v", late.Err())
+	if !strings.Contains(fmt.Sprint(late.Close()), "nothing was imported") {
+		t.Errorf("got %v", late.Close())
 	}
 }
 

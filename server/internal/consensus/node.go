@@ -102,17 +102,8 @@ func (n *Node) DiskUsage() (snapshots, logs int64) {
 // Done is closed once the node has stopped, by Close or by a failure.
 func (n *Node) Done() <-chan struct{} { return n.done }
 
-// Err returns the failure that stopped the node, if any.
-func (n *Node) Err() error {
-	select {
-	case <-n.done:
-		return n.err
-	default:
-		return nil
-	}
-}
-
-// Close stops the node and returns Err. Proposals that were not applied may be lost.
+// Close stops the node, and returns the failure if one has stopped it already. Proposals that
+// were not applied may be lost.
 func (n *Node) Close() error {
 	n.cancel()
 	<-n.done

@@ -54,6 +54,20 @@ func (a *Account) add(bytes int) {
 	}
 }
 
+// AwaitRoom waits while the budget is exceeded, which lasts until its owner has closed some
+// connections. Without it, many that grow at once would outrun the owner.
+func (a *Account) AwaitRoom() {
+	for a.lacksRoom() {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func (a *Account) lacksRoom() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.budget != nil && a.budget.IsExceeded()
+}
+
 // Burden returns the bytes that the account holds times how long it has held them. A client
 // that keeps up thus weighs little, even at a moment when it has a large buffer.
 func (a *Account) Burden() float64 {

@@ -20,7 +20,17 @@ const (
 	maxPooledSize = 2 << 20
 )
 
-var readBuffers = sync.Pool{New: func() any { return new(make([]byte, borrowedSize)) }}
+// Buffers that have grown are kept apart, for the frames that need them.
+var plainBuffers, grownBuffers = sync.Pool{New: newBuffer}, sync.Pool{New: newBuffer}
+
+func newBuffer() any { return new(make([]byte, borrowedSize)) }
+
+func poolFor(size int) *sync.Pool {
+	if size > borrowedSize {
+		return &grownBuffers
+	}
+	return &plainBuffers
+}
 
 // A Reader cuts a byte stream into frames.
 type Reader struct {
@@ -33,7 +43,7 @@ type Reader struct {
 	busy     bool // the last read left more than idle can hold
 }
 
-// NewReader reads from source, and charges what it borrows to account.
+// NewReader reads from source, and charges account for what a buffer has grown by.
 func NewReader(source io.Reader, account *Account) *Reader {
 	idle := make([]byte, idleSize)
 	return &Reader{source: source, account: account, buffer: idle, idle: idle}
@@ -70,24 +80,26 @@ func (r *Reader) Next(limit int) ([]byte, error) {
 
 // Fill waits for more bytes. Memory follows what has arrived, never what a frame declares.
 func (r *Reader) Fill() error {
-	before := len(r.buffer)
+	before := r.growth()
 	switch {
-	case r.borrowed != nil && !r.busy:
+	// A client that falls silent after a large frame must not keep its buffer.
+	case r.borrowed != nil && !r.busy, len(r.buffer) > borrowedSize && len(r.unread) == 0:
 		r.buffer = r.idle
 		r.unread = r.buffer[:copy(r.buffer, r.unread)]
 		if len(*r.borrowed) <= maxPooledSize {
-			readBuffers.Put(r.borrowed)
+			poolFor(len(*r.borrowed)).Put(r.borrowed)
 		}
 		r.borrowed = nil
 	case r.borrowed == nil && r.busy:
-		r.borrowed = readBuffers.Get().(*[]byte)
+		r.borrowed = poolFor(r.nextSize()).Get().(*[]byte)
 		r.buffer = *r.borrowed
 	case len(r.unread) == len(r.buffer):
+		r.account.AwaitRoom()
 		r.buffer = make([]byte, 2*len(r.buffer))
 		*r.borrowed = r.buffer
 	}
-	if len(r.buffer) != before {
-		r.account.add(len(r.buffer) - before)
+	if change := r.growth() - before; change != 0 {
+		r.account.add(change)
 	}
 	kept := copy(r.buffer, r.unread)
 	r.unread = nil // lets go of an outgrown buffer during the wait
@@ -97,4 +109,14 @@ func (r *Reader) Fill() error {
 		return nil // any error will come again
 	}
 	return err
+}
+
+func (r *Reader) growth() int { return max(len(r.buffer)-borrowedSize, 0) }
+
+// nextSize returns the length that the next frame declares, or 0 if that has not arrived.
+func (r *Reader) nextSize() int {
+	if len(r.unread) < lengthSize {
+		return 0
+	}
+	return int(binary.BigEndian.Uint32(r.unread))
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/gozk/gozk/internal/wire"
 )
@@ -22,7 +23,7 @@ func (d dribble) Read(b []byte) (int, error) {
 
 // reframe reads all frames and encodes them again.
 func reframe(input []byte, seed uint64, limit int) (output []byte, _ error) {
-	r := NewReader(dribble{bytes.NewReader(input), rand.New(rand.NewPCG(seed, 0))}, NewBudget(0).NewAccount())
+	r := NewReader(dribble{bytes.NewReader(input), rand.New(rand.NewPCG(seed, 0))}, NewBudget(1<<30).NewAccount())
 	for {
 		frame, err := r.Next(limit)
 		if frame != nil {
@@ -63,7 +64,7 @@ func FuzzReader(f *testing.F) {
 }
 
 func TestSplicedRepliesAreOrdinaryFrames(t *testing.T) {
-	batch := NewBatch(NewBudget(0).NewAccount())
+	batch := NewBatch(NewBudget(1 << 30).NewAccount())
 	var want []byte
 	for _, size := range []int{spliceSize, 0, spliceSize - 1, 3 * spliceSize, spliceSize} {
 		header := wire.ReplyHeader{Xid: int32(size)}
@@ -74,5 +75,18 @@ func TestSplicedRepliesAreOrdinaryFrames(t *testing.T) {
 	var got bytes.Buffer
 	if length := batch.Len(); batch.Send(&got) != nil || length != len(want) || !bytes.Equal(got.Bytes(), want) {
 		t.Errorf("sent %d bytes and counted %d, want %d", got.Len(), length, len(want))
+	}
+}
+
+func TestBufferGrowsOnlyWhileThereIsRoom(t *testing.T) {
+	budget := NewBudget(1 << 20)
+	hoarder := budget.NewAccount()
+	hoarder.add(2 << 20)
+	r := NewReader(bytes.NewReader([]byte("more")), budget.NewAccount())
+	r.borrowed = new(make([]byte, borrowedSize))
+	r.buffer, r.unread, r.busy = *r.borrowed, *r.borrowed, true
+	time.AfterFunc(20*time.Millisecond, hoarder.Close)
+	if err := r.Fill(); err != nil || budget.used.Load() != borrowedSize {
+		t.Errorf("the buffers hold %d bytes, error %v", budget.used.Load(), err)
 	}
 }
