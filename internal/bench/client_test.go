@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -72,6 +73,15 @@ func BenchmarkOneLiner(b *testing.B) {
 		return exec.CommandContext(b.Context(), zktest.CClient.File, addr, "cmd:"+strings.Join(args, " "))
 	}
 	compare(b, row{work: "`get`, whole process", peer: "`cli_mt`", target: 2}, ours, typical(21, get(cClient, "get", "/one")))
+
+	minimal := filepath.Join(b.TempDir(), "minimal")
+	build := exec.Command("go", "build", "-o", minimal, "./testdata/minimal")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	check(b, build.Run())
+	goClient := func(b *testing.B, addr string, args ...string) *exec.Cmd {
+		return exec.CommandContext(b.Context(), minimal, addr, args[0])
+	}
+	compare(b, row{work: "`get`, whole process", peer: "the least Go client"}, ours, typical(101, get(goClient, "/one")))
 }
 
 // BenchmarkInterfaces times the other ways in, each at the size that shows its own cost.

@@ -30,9 +30,7 @@ func dial(addr string, bufferSize int) (*session, error) {
 		return nil, err
 	}
 	s := &session{conn: conn, replies: bufio.NewReaderSize(conn, bufferSize)}
-	// A starting Apache can accept a connection and never answer it.
-	_ = conn.SetDeadline(time.Now().Add(3 * time.Second))
-	defer conn.SetDeadline(time.Now().Add(zktest.Patience)) //nolint:errcheck // a closed connection needs none
+	_ = conn.SetDeadline(time.Now().Add(zktest.Patience))
 	hello, start := wire.BeginFrame(nil)
 	hello = wire.AppendConnectRequest(hello, wire.ConnectRequest{TimeoutMillis: 40_000, Password: make([]byte, wire.PasswordLength)})
 	s.out = wire.EndFrame(hello, start)

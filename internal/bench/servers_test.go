@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
@@ -73,18 +74,25 @@ func (s *server) launch() {
 	check(s.b, s.process.Start())
 }
 
-// awaitSession returns as soon as the server gives a session.
+// awaitSession returns as soon as the server gives a session. Attempts overlap, since a
+// starting Apache can accept a connection and never answer it.
 func (s *server) awaitSession() {
-	for start := time.Now(); ; time.Sleep(500 * time.Microsecond) {
-		session, err := dial(s.addr, 4096)
-		if err == nil {
-			session.conn.Close()
+	served, serve := context.WithCancel(context.Background())
+	defer serve()
+	for start := time.Now(); time.Since(start) < zktest.Patience; {
+		go func() {
+			if session, err := dial(s.addr, 4096); err == nil {
+				session.conn.Close()
+				serve()
+			}
+		}()
+		select {
+		case <-served.Done():
 			return
-		}
-		if time.Since(start) > zktest.Patience {
-			s.b.Fatal(err)
+		case <-time.After(500*time.Microsecond + time.Since(start)/30):
 		}
 	}
+	s.b.Fatal(s.addr, " gives no session")
 }
 
 func (s *server) kill() {
