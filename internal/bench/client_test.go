@@ -106,7 +106,7 @@ func BenchmarkInterfaces(b *testing.B) {
 		{"`ls`, 100,000 children", "ls /wide", "", 9},
 		{"`ls -l`, 100,000 children", "ls -l /wide", "", 3},
 		{"`ls -R --json`, 50,000 nodes", "ls -R --json /tree", "", 9},
-		{"`doctor`, 150,000 nodes", "doctor", "", 3},
+		{"`doctor`, 50,000 nodes", "doctor /tree", "", 3},
 		{"`exec -f`, 5,000 gets", "exec -f -", strings.Repeat("get /tree\n", 5000), 5},
 		{"`exec -f`, 5,000 sets, one at a time", "exec -f -", strings.Repeat("set /tree 1\n", 5000), 3},
 	} {
