@@ -4,9 +4,9 @@ package zktest
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
-	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -62,26 +62,28 @@ func Eventually(t testing.TB, what string, done func() bool) {
 	}
 }
 
-// FreeAddress returns a loopback address that nothing listens on. Its port is below those
-// that the system hands out, so that it stays free while a server is down.
+// FreeAddress returns a loopback address that nothing listens on, and that no other test in any
+// process gets until this one ends. Its port is below those that the system hands out, so it
+// also stays free while a server is down.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	const lowest, count = 12_000, 20_000
-	var err error
 	for range 1000 {
-		// Each test process starts somewhere else, and never offers a port twice.
-		addr := fmt.Sprint("127.0.0.1:", lowest+(os.Getpid()*7919+int(portsTried.Add(1)))%count)
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", addr); err == nil {
+		port := lowest + rand.N(count)
+		// A UDP socket is the claim. Its number is shifted, since a KDC needs the port's own.
+		claim, err := net.ListenPacket("udp", fmt.Sprint("127.0.0.1:", port+count))
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { claim.Close() })
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
 			listener.Close()
-			return addr
+			return listener.Addr().String()
 		}
 	}
-	t.Fatal(err)
+	t.Fatal("no free port")
 	return ""
 }
-
-var portsTried atomic.Int32
 
 func listen(t testing.TB) net.Listener {
 	t.Helper()
