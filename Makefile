@@ -17,8 +17,9 @@ install:
 dist: build
 	internal/packaging/dist.sh
 
+# Never cached: Go cannot see that a test runs the gozk binary.
 test:
-	$(GO) test -trimpath -timeout 30m $(TESTFLAGS) ./...
+	$(GO) test -trimpath -count 1 -timeout 30m $(TESTFLAGS) ./...
 
 # Needs Linux and Apache's programs; docs/performance.md lists them. BENCH picks by name.
 BENCH ?= .
