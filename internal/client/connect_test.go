@@ -127,7 +127,7 @@ func testDeadHosts(t *testing.T, server string) {
 }
 
 func testLateServer(t *testing.T, server string) {
-	refusals := make(chan struct{}, 3)
+	refusals := make(chan struct{}, 3) // for the first connections
 	addr := serve(t, func(conn net.Conn) {
 		select {
 		case refusals <- struct{}{}:
@@ -136,6 +136,10 @@ func testLateServer(t *testing.T, server string) {
 		}
 	})
 	check(t, open(t, client.Options{Servers: addr, WaitForConnection: true}).Sync(t.Context(), "/"))
+
+	<-refusals // one more, while another host stays silent
+	hosts := addr + "," + serve(t, answering(""))
+	equal(t, open(t, client.Options{Servers: hosts, WaitForConnection: true}).Server(), addr)
 }
 
 func testLeavingReadOnly(t *testing.T, server string) {

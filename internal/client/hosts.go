@@ -45,8 +45,18 @@ func (c *Client) start(request wire.ConnectRequest) (*socket, error) {
 	ctx, cancel := context.WithTimeout(c.life, c.options.connectTimeout())
 	defer cancel()
 	var last *ConnectError
+	patience := c.options.connectTimeout()
+	if c.options.WaitForConnection {
+		// Rounds must end, or one silent host would keep the others from being tried again.
+		patience = max(patience/8, time.Duration(len(c.hosts)+1)*headStart)
+	}
 	for pause := shortestPause; ; pause = min(2*pause, longestPause/4) {
-		s, failed := c.race(ctx, request)
+		round, endRound := context.WithTimeout(ctx, patience)
+		s, failed := c.race(round, request)
+		if round.Err() != nil { // the network may just be slow
+			patience *= 2
+		}
+		endRound()
 		if s != nil {
 			return s, nil
 		}
